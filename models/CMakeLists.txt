@@ -1,0 +1,1 @@
+fleetdrill_library(core Boost::headers)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fleetdrill {
+
+enum class MetricUnit : std::uint8_t { Count, Seconds, Share, GigabytesPerSecond };
+enum class Better : std::uint8_t { Higher, Lower, Neither };
+
+/// How prominently a metric is shown. Output for programs always has all of them.
+enum class Prominence : std::uint8_t {
+  Detail,
+  /// One of the few that tables for people show.
+  Headline,
+  /// An entry of a job's ledger: together they sum to the job's time.
+  Ledger,
+};
+
+/// The one declaration of a metric. Its full name is its owner's, a dot, and `name`.
+struct MetricSpec {
+  std::string_view name;
+  MetricUnit unit = MetricUnit::Count;
+  Better better = Better::Neither;
+  Prominence prominence = Prominence::Detail;
+  std::string_view help;
+};
+
+using MetricSpecs = std::vector<MetricSpec>;
+
+/// By full name. No value means that there was nothing to measure.
+using Metrics = std::map<std::string, std::optional<double>>;
+
+/// Fills in one owner's metrics. Every declared metric appears, and no other can.
+class MetricWriter {
+ public:
+  MetricWriter(Metrics& metrics, std::string owner, const MetricSpecs& specs);
+
+  void set(std::string_view name, std::optional<double> value);
+
+ private:
+  Metrics& metrics_;
+  std::string owner_;
+};
+
+/// `total / count`, or no value if there is nothing to average.
+inline std::optional<double> mean_of(double total, double count) {
+  return count > 0 ? std::optional(total / count) : std::nullopt;
+}
+
+}  // namespace fleetdrill

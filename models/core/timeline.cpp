@@ -1,0 +1,24 @@
+#include "models/core/timeline.hpp"
+
+#include <array>
+#include <utility>
+
+namespace fleetdrill {
+
+std::string_view event_kind_name(EventKind kind) {
+  constexpr std::array<std::string_view, 5> names = {"fault", "signal", "decision", "action", "job_state"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+EventId Timeline::add(Event event) {
+  const EventId id(roots_.size());
+  roots_.push_back(event.cause.valid() ? root_of(event.cause) : id);
+  if (events_.size() < capacity_) {
+    event.id = id;
+    event.time_s = clock_.now_s();
+    events_.push_back(std::move(event));
+  }
+  return id;
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/ids.hpp"
+#include "models/hardware/node_profile.hpp"
+
+namespace fleetdrill {
+
+/// What a cable joins, from the GPU outward.
+enum class Tier : std::uint8_t { NvLink, Pcie, Nic, LeafSpine, SpineCore, Gateway, Wan, Storage };
+constexpr std::size_t tier_count = 8;
+std::string_view tier_name(Tier tier);
+
+enum class SwitchRole : std::uint8_t { Leaf, Spine, Core, Gateway };
+std::string_view role_name(SwitchRole role);
+
+/// Up is away from the GPUs. On a WAN link it is from the first cluster named to the second.
+enum class Direction : std::uint8_t { Up, Down };
+
+constexpr LinkId link_of(CableId cable, Direction direction) {
+  return LinkId(cable.index() * 2 + static_cast<std::size_t>(direction));
+}
+constexpr CableId cable_of(LinkId link) { return CableId(link.index() / 2); }
+constexpr Direction direction_of(LinkId link) { return static_cast<Direction>(link.index() % 2); }
+constexpr LinkId reverse_of(LinkId link) { return LinkId(link.index() ^ 1U); }
+
+/// A full-duplex connection: two links, each its own resource.
+struct Cable {
+  Tier tier = Tier::Nic;
+  ClusterId cluster;
+  /// The GPU that an NVLink, PCIe or NIC cable serves.
+  GpuId gpu;
+  /// Its ends, where they are switches. A NIC's cable has only `upper`.
+  SwitchId lower;
+  SwitchId upper;
+  /// What each direction really carries: the nominal rate less protocol overhead.
+  double capacity_bytes_per_s = 0;
+  double delay_s = 0;
+};
+
+/// A link that leaves a switch for another.
+struct Port {
+  LinkId link;
+  SwitchId peer;
+};
+
+struct Switch {
+  /// Within its cluster, such as "leaf3".
+  std::string name;
+  ClusterId cluster;
+  SwitchRole role = SwitchRole::Leaf;
+  /// Within the cluster, gateway included; WAN links are listed apart.
+  std::vector<Port> ports;
+  std::vector<CableId> nic_cables;
+};
+
+/// A GPU with its NIC.
+struct Gpu {
+  NodeId node;
+  /// GPUs of one NVLink domain reach each other without the fabric.
+  std::uint32_t nvlink_domain = 0;
+  CableId nvlink;
+  CableId pcie;
+  CableId nic;
+  /// The NIC's number in its cluster, counted leaf by leaf.
+  std::uint32_t address = 0;
+};
+
+struct Node {
+  /// Within its cluster, such as "node3".
+  std::string name;
+  ClusterId cluster;
+  GpuId first_gpu;
+  int gpus = 0;
+  bool spare = false;
+  /// Nodes of one leaf group share their leaves, and those of one pod their spines.
+  int leaf_group = 0;
+  int pod = 0;
+
+  [[nodiscard]] GpuId gpu(int local) const {
+    return GpuId(first_gpu.index() + static_cast<std::size_t>(local));
+  }
+};
+
+struct Cluster {
+  std::string name;
+  NodeProfile profile;
+  /// One line for people, such as "rail-optimized, 2 tiers".
+  std::string fabric_description;
+  std::vector<NodeId> nodes;
+  /// The gateway is not among them.
+  std::vector<SwitchId> switches;
+  SwitchId gateway;
+  /// The way to the checkpoint store. Not valid if there is none.
+  CableId storage;
+};
+
+struct WanLink {
+  std::string name;
+  CableId cable;
+};
+
+/// Every part of the fleet and how it is cabled: a general multigraph, which builders and importers fill in.
+class Topology {
+ public:
+  /// A cluster comes with its gateway.
+  ClusterId add_cluster(std::string name, NodeProfile profile, std::string fabric_description);
+  SwitchId add_switch(ClusterId cluster, std::string name, SwitchRole role);
+  /// Fills in the node's GPUs, with NIC `i` on `leaves[i]`.
+  NodeId add_node(Node node, std::span<const SwitchId> leaves);
+  /// A cable between two switches of one cluster. Parallel cables are separate calls.
+  CableId connect(SwitchId lower, SwitchId upper, Tier tier, double nominal_bytes_per_s);
+  void add_storage(ClusterId cluster, double bytes_per_s);
+  void add_wan(std::string name, ClusterId first, ClusterId second, double bytes_per_s, double rtt_s);
+  /// Call once a cluster's nodes are all added.
+  void assign_addresses(ClusterId cluster);
+
+  [[nodiscard]] const std::vector<Cluster>& clusters() const { return clusters_; }
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<Gpu>& gpus() const { return gpus_; }
+  [[nodiscard]] const std::vector<Switch>& switches() const { return switches_; }
+  [[nodiscard]] const std::vector<Cable>& cables() const { return cables_; }
+  [[nodiscard]] const std::vector<WanLink>& wan() const { return wan_; }
+  [[nodiscard]] std::size_t link_count() const { return cables_.size() * 2; }
+
+  [[nodiscard]] const Cluster& operator[](ClusterId id) const { return clusters_[id.index()]; }
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id.index()]; }
+  [[nodiscard]] const Gpu& operator[](GpuId id) const { return gpus_[id.index()]; }
+  [[nodiscard]] const Switch& operator[](SwitchId id) const { return switches_[id.index()]; }
+  [[nodiscard]] const Cable& operator[](CableId id) const { return cables_[id.index()]; }
+
+  [[nodiscard]] NodeId node_of(GpuId gpu) const { return (*this)[gpu].node; }
+  [[nodiscard]] ClusterId cluster_of(GpuId gpu) const { return (*this)[node_of(gpu)].cluster; }
+  [[nodiscard]] SwitchId leaf_of(GpuId gpu) const { return (*this)[(*this)[gpu].nic].upper; }
+  [[nodiscard]] int local_index(GpuId gpu) const;
+  /// Indexed by link.
+  [[nodiscard]] std::vector<double> healthy_capacities() const;
+
+  /// Full names as scenarios spell them, such as "east/node3/gpu5" or "east/leaf0:spine1".
+  [[nodiscard]] std::string name_of(NodeId node) const;
+  [[nodiscard]] std::string name_of(GpuId gpu) const;
+  [[nodiscard]] std::string name_of(SwitchId id) const;
+  [[nodiscard]] std::string name_of(CableId cable) const;
+  /// The cable's name and " up" or " down".
+  [[nodiscard]] std::string name_of(LinkId link) const;
+
+ private:
+  CableId add_cable(const Cable& cable);
+
+  std::vector<Cluster> clusters_;
+  std::vector<Node> nodes_;
+  std::vector<Gpu> gpus_;
+  std::vector<Switch> switches_;
+  std::vector<Cable> cables_;
+  std::vector<WanLink> wan_;
+};
+
+struct Inventory {
+  std::size_t nodes = 0;
+  std::size_t spares = 0;
+  std::size_t gpus = 0;
+  /// Gateways are not counted, nor are their cables.
+  std::size_t switches = 0;
+  std::size_t leaves = 0;
+  std::size_t spines = 0;
+  std::size_t cores = 0;
+  std::size_t switch_links = 0;
+};
+
+/// Of one cluster, or of the whole fleet if none is named.
+Inventory count_inventory(const Topology& topology, ClusterId only = {});
+
+}  // namespace fleetdrill
