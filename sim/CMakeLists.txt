@@ -1,0 +1,1 @@
+fleetdrill_library(files fleetdrill_core nlohmann_json::nlohmann_json)
