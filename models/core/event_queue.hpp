@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "models/core/clock.hpp"
+#include "models/core/indexed_heap.hpp"
+
+namespace fleetdrill {
+
+/// Runs events by time, then rank, then the order they were scheduled in.
+class EventQueue final : public Clock {
+ public:
+  ~EventQueue() override;
+
+  [[nodiscard]] double now_s() const override { return now_s_; }
+  Ticket at(double time_s, Rank rank, Callback callback) override;
+  void cancel(Ticket ticket) override;
+
+  /// Cancelled events leave at once, and are not counted.
+  [[nodiscard]] std::size_t size() const { return pending_.size(); }
+  /// Infinite if no event is pending.
+  [[nodiscard]] double next_s() const;
+  /// Runs every event up to and including `end_s`, those they schedule too. Leaves the clock at `end_s`, or
+  /// at the last event if that is infinite.
+  void run_until(double end_s);
+  /// Moves the clock and runs nothing. No event may be pending before `time_s`.
+  void advance_to(double time_s);
+
+ private:
+  struct Order {
+    double time_s = 0;
+    Rank rank = Rank::Completion;
+    std::uint64_t sequence = 0;
+
+    auto operator<=>(const Order&) const = default;
+  };
+
+  /// The queue is whole again before the callback runs or is destroyed, because either may use it.
+  Callback take(std::size_t slot);
+
+  IndexedHeap<Order> pending_;
+  std::vector<Callback> callbacks_;
+  std::vector<std::size_t> free_slots_;
+  std::uint64_t last_sequence_ = 0;
+  double now_s_ = 0;
+};
+
+}  // namespace fleetdrill
