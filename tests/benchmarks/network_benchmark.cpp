@@ -36,6 +36,8 @@ ChildResult median_native_run(const NetworkScript& script) {
   return runs[native_runs / 2];
 }
 
+/// Not all of the gap is the solver: for each Comm that ends, stock SimGrid also spends time in proportion to
+/// the Comms in flight. That is most of its time on the ring, and about half on the permutation.
 void native_against_stock(benchmark::State& state, Pattern pattern) {
   const NetworkScript script = fat_tree_script(pattern);
   while (state.KeepRunning()) {
