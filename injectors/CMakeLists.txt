@@ -1,0 +1,1 @@
+fleetdrill_library(../injectors fleetdrill_state)

@@ -1,1 +1,13 @@
 fleetdrill_library(core Boost::headers)
+fleetdrill_library(network fleetdrill_core)
+fleetdrill_library(hardware fleetdrill_core)
+fleetdrill_library(topology fleetdrill_hardware)
+fleetdrill_library(state fleetdrill_topology)
+fleetdrill_library(routing fleetdrill_state fleetdrill_network)
+fleetdrill_library(collectives fleetdrill_topology)
+fleetdrill_library(steps fleetdrill_collectives fleetdrill_routing)
+fleetdrill_library(workloads fleetdrill_steps)
+fleetdrill_library(telemetry fleetdrill_workloads)
+# Policies link to nothing that holds the true state.
+fleetdrill_library(policies fleetdrill_core)
+fleetdrill_library(operations fleetdrill_policies fleetdrill_workloads)

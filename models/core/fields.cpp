@@ -122,7 +122,10 @@ double Input::number(const Param& param) const {
 }
 
 Fields::Fields(Input input, const Section& section) : input_(std::move(input)), section_(&section) {
-  const std::vector<std::string> known = names_of(section.params);
+  std::vector<std::string> known;
+  for (const Section* part = &section; part != nullptr; part = part->shared) {
+    std::ranges::copy(names_of(part->params), std::back_inserter(known));
+  }
   if (input_.value().is(Value::Kind::Text) && known.front() == "base") {
     return;
   }
@@ -136,9 +139,12 @@ Fields::Fields(Input input, const Section& section) : input_(std::move(input)), 
 }
 
 const Param& Fields::declared(std::string_view name) const {
-  const auto found = std::ranges::find(section_->params, name, &Param::name);
-  ensure(found != section_->params.end(), "every key that is read is declared");
-  return *found;
+  for (const Section* part = section_; part != nullptr; part = part->shared) {
+    if (const auto found = std::ranges::find(part->params, name, &Param::name); found != part->params.end()) {
+      return *found;
+    }
+  }
+  broken_invariant("every key that is read is declared");
 }
 
 const Value* Fields::find(std::string_view name) const {

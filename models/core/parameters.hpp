@@ -52,6 +52,8 @@ struct Section {
   std::string title;
   std::string_view help;
   std::vector<Param> params;
+  /// Keys that it has in common with other sections.
+  const Section* shared = nullptr;
 };
 
 std::optional<Dimension> dimension_of(ParamType type);

@@ -13,9 +13,10 @@ std::string_view event_kind_name(EventKind kind) {
 EventId Timeline::add(Event event) {
   const EventId id(roots_.size());
   roots_.push_back(event.cause.valid() ? root_of(event.cause) : id);
+  event.id = id;
+  event.time_s = clock_.now_s();
+  added_.notify(event);
   if (events_.size() < capacity_) {
-    event.id = id;
-    event.time_s = clock_.now_s();
     events_.push_back(std::move(event));
   }
   return id;

@@ -7,6 +7,7 @@
 
 #include "models/core/clock.hpp"
 #include "models/core/ids.hpp"
+#include "models/core/notifier.hpp"
 
 namespace fleetdrill {
 
@@ -41,12 +42,15 @@ class Timeline {
   [[nodiscard]] EventId root_of(EventId event) const { return event.valid() ? roots_[event.index()] : event; }
   [[nodiscard]] const std::vector<Event>& events() const { return events_; }
   [[nodiscard]] std::size_t dropped() const { return roots_.size() - events_.size(); }
+  /// Tells of every event, kept or not.
+  [[nodiscard]] const Notifier<const Event&>& added() const { return added_; }
 
  private:
   const Clock& clock_;
   std::size_t capacity_;
   std::vector<Event> events_;
   std::vector<EventId> roots_;
+  Notifier<const Event&> added_;
 };
 
 }  // namespace fleetdrill

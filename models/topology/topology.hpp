@@ -15,6 +15,7 @@ namespace fleetdrill {
 enum class Tier : std::uint8_t { NvLink, Pcie, Nic, LeafSpine, SpineCore, Gateway, Wan, Storage };
 constexpr std::size_t tier_count = 8;
 std::string_view tier_name(Tier tier);
+constexpr bool joins_fabric_switches(Tier tier) { return tier == Tier::LeafSpine || tier == Tier::SpineCore; }
 
 enum class SwitchRole : std::uint8_t { Leaf, Spine, Core, Gateway };
 std::string_view role_name(SwitchRole role);

@@ -10,7 +10,7 @@
 #include "models/core/series.hpp"
 #include "models/core/timeline.hpp"
 #include "models/network/engine.hpp"
-#include "models/workloads/fidelity.hpp"
+#include "models/steps/fidelity.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace fleetdrill {

@@ -1,0 +1,39 @@
+#include "injectors/fault_kind.hpp"
+
+#include <fmt/format.h>
+
+namespace fleetdrill {
+
+const std::vector<FaultKind>& fault_kinds() {
+  static const std::vector<FaultKind> kinds = {
+      link_down_fault(), link_degrade_fault(), link_flap_fault(),  switch_down_fault(), gpu_crash_fault(),
+      node_down_fault(), gpu_slow_fault(),     ecc_errors_fault(), sdc_fault(),         trace_fault(),
+  };
+  return kinds;
+}
+
+FaultEffect plain_effect(Effect effect, double amount) {
+  return [effect, amount](Injector& injector, Impairment impairment) {
+    impairment.effect = effect;
+    impairment.amount = amount;
+    injector.impair(impairment);
+  };
+}
+
+std::string FaultSetting::stream_name(const Fields& fault) {
+  const std::string name = fmt::format("{} {} {}", fault.text("kind"), fault.text("target"),
+                                       fault.self().value().find("mtbf") != nullptr);
+  return fmt::format("{} {}", name, stream_names[name]++);
+}
+
+void FaultSetting::expect_changes(const Fields& fault, std::string_view blamed_key, double changes) {
+  constexpr double most_changes = 2e7;
+  expected_changes += changes;
+  if (expected_changes > most_changes) {
+    fault.reject(blamed_key,
+                 fmt::format("the run would have about {:.3g} faults and flaps; the limit is {:.0f}",
+                             expected_changes, most_changes));
+  }
+}
+
+}  // namespace fleetdrill

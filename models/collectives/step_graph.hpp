@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/core/ids.hpp"
+
+namespace fleetdrill {
+
+using TaskId = Id<struct TaskTag>;
+using CrewId = Id<struct CrewTag>;
+using GroupId = Id<struct GroupTag>;
+using ExchangeId = Id<struct ExchangeTag>;
+
+/// A connection between two ranks.
+struct Hop {
+  int from = 0;
+  int to = 0;
+};
+
+/// Hops that each carry `bytes` and move in step, like one pipelined ring.
+struct Transfer {
+  std::vector<Hop> hops;
+  double bytes = 0;
+  /// How many times the data passes the hops one after the other, and so pays their delays.
+  double laps = 1;
+};
+
+/// Transfers that start together, and are waited for together.
+struct Group {
+  /// Groups of one exchange run at the same time, and so contend for links. Different exchanges do not.
+  ExchangeId exchange;
+  std::vector<Transfer> transfers;
+};
+
+struct Task {
+  enum class Kind : std::uint8_t { Compute, Communicate, Series, Parallel };
+
+  Kind kind = Kind::Compute;
+  /// Seconds of healthy compute; else how many times the group or the series runs.
+  double amount = 1;
+  CrewId crew;
+  GroupId group;
+  std::vector<TaskId> children;
+};
+
+/// The one description of a step, in ranks, which both fidelities read. It is a sequence of phases, each a
+/// nest of tasks in series and in parallel. A task may be part of several others.
+///
+/// A task with nothing to do has an id that is not valid, and vanishes wherever it is used.
+class StepGraph {
+ public:
+  /// Ranks that compute together, at the pace of the slowest.
+  CrewId add_crew(std::vector<int> ranks);
+  ExchangeId add_exchange() { return ExchangeId(exchange_count_++); }
+  GroupId add_group(ExchangeId exchange, std::vector<Transfer> transfers);
+
+  TaskId compute(CrewId crew, double healthy_s);
+  TaskId communicate(GroupId group, double times = 1);
+  TaskId series(std::vector<TaskId> children, int repeats = 1);
+  TaskId parallel(std::vector<TaskId> children);
+  void add_phase(TaskId task);
+
+  [[nodiscard]] const std::vector<std::vector<int>>& crews() const { return crews_; }
+  [[nodiscard]] std::size_t exchange_count() const { return exchange_count_; }
+  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
+  /// Children come before their parents.
+  [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
+  [[nodiscard]] const std::vector<TaskId>& phases() const { return phases_; }
+
+  /// By group: how many times it runs in a step.
+  [[nodiscard]] std::vector<double> runs_per_step() const;
+  /// The exchanges that have a part in the task.
+  [[nodiscard]] std::vector<ExchangeId> exchanges_in(TaskId task) const;
+
+ private:
+  TaskId add_task(Task task);
+  TaskId combine(Task::Kind kind, std::vector<TaskId> children, int repeats);
+  /// By task: how many times it runs when each of `roots` runs once.
+  [[nodiscard]] std::vector<double> runs_within(const std::vector<TaskId>& roots) const;
+
+  std::vector<std::vector<int>> crews_;
+  std::size_t exchange_count_ = 0;
+  std::vector<Group> groups_;
+  std::vector<Task> tasks_;
+  std::vector<TaskId> phases_;
+};
+
+}  // namespace fleetdrill

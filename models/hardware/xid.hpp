@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fleetdrill {
+
+/// What it takes to bring a part back, from the quickest to the slowest.
+enum class Remedy : std::uint8_t { Reset, Reboot, Replace };
+
+constexpr int xid_double_bit_error = 48;
+constexpr int xid_fell_off_the_bus = 79;
+
+/// False for the Xids that only inform (a remapped row) or that follow another error.
+bool is_fatal_xid(int xid);
+Remedy remedy_for_xid(int xid);
+
+}  // namespace fleetdrill

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+
+#include "models/operations/repair_shop.hpp"
+#include "models/policies/action.hpp"
+#include "models/workloads/training_job.hpp"
+
+namespace fleetdrill {
+
+/// Works off the requests for one job, in the only order that works: the job goes down, is examined,
+/// gives up its cordoned nodes, gets others, and restarts. Requests may arrive at any point of that.
+class JobRecovery {
+ public:
+  using Cordon = std::function<void(NodeId, EventId)>;
+
+  JobRecovery(const Fleet& fleet, TrainingJob& job, const ActionTimes& times, RepairShop& shop,
+              Cordon cordon);
+
+  void request(const Action& action);
+  void evict_when_down(NodeId node);
+
+ private:
+  /// A request that has not been carried out to its end.
+  struct Pending {
+    EventId cause;
+    double since_s = 0;
+  };
+
+  EventId log(ActionKind kind, EventId cause);
+  void skip_diagnosis(const Action& action);
+  void advance();
+  void examine(ActionKind kind, std::optional<Pending>& pending, void (JobRecovery::*conclude)());
+  void conclude_diagnosis();
+  void admit_if_outside_nodes(ImpairmentId id);
+  void conclude_replay();
+  void condemn(NodeId node, const char* test, EventId fault);
+  /// Returns whether a node came in.
+  bool fill_vacancies();
+  NodeId healthy_replacement(NodeId vacated);
+
+  Fleet fleet_;
+  TrainingJob& job_;
+  ActionTimes times_;
+  RepairShop& shop_;
+  Cordon cordon_;
+
+  std::optional<Pending> diagnosis_;
+  std::optional<Pending> replay_;
+  std::optional<Pending> restart_;
+  /// The examination under way.
+  std::optional<ActionKind> examining_;
+  /// What the replay will find. A stop may undo the corruption before the replay starts.
+  std::optional<Corruption> last_corruption_;
+  std::set<NodeId> to_evict_;
+  std::set<int> vacant_slots_;
+  double swapped_s_ = 0;
+  Timer timer_;
+  Deferred advance_;
+};
+
+}  // namespace fleetdrill

@@ -1,0 +1,51 @@
+#include "models/operations/operations.hpp"
+
+namespace fleetdrill {
+
+Operations::Operations(const Fleet& fleet, TrueState& state, const std::vector<TrainingJob*>& jobs,
+                       const ActionTimes& times)
+    : fleet_(fleet), shop_(fleet, state, times.repair_s) {
+  for (TrainingJob* job : jobs) {
+    const auto cordon_node = [this](NodeId node, EventId cause) { cordon(node, cause); };
+    recoveries_.push_back(
+        job != nullptr ? std::make_unique<JobRecovery>(fleet, *job, times, shop_, cordon_node) : nullptr);
+  }
+  fleet.allocator.released().subscribe([this](NodeId node) {
+    if (const auto cordon = awaiting_release_.extract(node)) {
+      shop_.admit_node(node, cordon.mapped());
+    }
+  });
+}
+
+JobRecovery* Operations::recovery_of(JobId job) const {
+  return job.valid() ? recoveries_[job.index()].get() : nullptr;
+}
+
+void Operations::request(const Action& action) {
+  if (action.kind == ActionKind::Cordon) {
+    cordon(action.node, action.cause);
+  } else if (JobRecovery* recovery = recovery_of(action.job)) {
+    recovery->request(action);
+  }
+}
+
+void Operations::cordon(NodeId node, EventId cause) {
+  if (!node.valid() || fleet_.allocator.is_cordoned(node)) {
+    return;
+  }
+  const EventId cordon = fleet_.timeline.add({EventKind::Action, std::string(action_name(ActionKind::Cordon)),
+                                              fleet_.topology.name_of(node), cause});
+  fleet_.allocator.set_cordoned(node, true);
+  cordoned_.notify(node);
+  const JobId holder = fleet_.allocator.holder_of(node);
+  if (!holder.valid()) {
+    shop_.admit_node(node, cordon);
+    return;
+  }
+  awaiting_release_[node] = cordon;
+  if (JobRecovery* recovery = recovery_of(holder)) {
+    recovery->evict_when_down(node);
+  }
+}
+
+}  // namespace fleetdrill

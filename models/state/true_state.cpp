@@ -1,0 +1,156 @@
+#include "models/state/true_state.hpp"
+
+#include <algorithm>
+
+namespace fleetdrill {
+namespace {
+
+template <typename Map>
+const typename Map::mapped_type& found_or_empty(const Map& map, const typename Map::key_type& key) {
+  static const typename Map::mapped_type empty;
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : empty;
+}
+
+double share_left(const Impairment& impairment) {
+  return impairment.effect == Effect::Crash ? 0 : impairment.amount;
+}
+
+}  // namespace
+
+TrueState::TrueState(const Clock& clock, const Topology& topology)
+    : clock_(clock),
+      topology_(topology),
+      capacities_(topology.healthy_capacities()),
+      speeds_(topology.gpus().size(), 1) {}
+
+std::vector<Part> TrueState::holders_of(Part part) const {
+  const NodeId node = node_of(topology_, part);
+  return node.valid() && Part(node) != part ? std::vector{part, Part(node)} : std::vector{part};
+}
+
+ImpairmentId TrueState::add(Impairment impairment) {
+  const ImpairmentId id(impairments_.size());
+  impairment.start_s = clock_.now_s();
+  impairments_.push_back(impairment);
+  active_[impairment.effect].insert(id);
+  for (const Part holder : holders_of(impairment.part)) {
+    active_on_[holder].push_back(id);
+  }
+  if (impairment.part.gpu().valid()) {
+    history_[impairment.part.gpu()].push_back(id);
+  }
+  apply(impairment, impairment.event);
+  began_.notify(id);
+  return id;
+}
+
+void TrueState::end(ImpairmentId id) {
+  Impairment& impairment = impairments_[id.index()];
+  if (!impairment.active()) {
+    return;
+  }
+  impairment.end_s = clock_.now_s();
+  active_[impairment.effect].erase(id);
+  for (const Part holder : holders_of(impairment.part)) {
+    std::erase(active_on_[holder], id);
+    if (active_on_[holder].empty()) {
+      active_on_.erase(holder);
+    }
+  }
+  apply(impairment, {});
+  ended_.notify(id);
+}
+
+void TrueState::set_amount(ImpairmentId id, double amount) {
+  impairments_[id.index()].amount = amount;
+  apply((*this)[id], {});
+}
+
+void TrueState::repair(Part part) {
+  for (const ImpairmentId id : Impairments(active_on(part))) {
+    if ((*this)[id].needs_repair()) {
+      end(id);
+    }
+  }
+}
+
+const TrueState::Impairments& TrueState::active_on(Part part) const {
+  return found_or_empty(active_on_, part);
+}
+const std::set<ImpairmentId>& TrueState::active(Effect effect) const {
+  return found_or_empty(active_, effect);
+}
+const TrueState::Impairments& TrueState::history_of(GpuId gpu) const { return found_or_empty(history_, gpu); }
+
+ImpairmentId TrueState::worst_on(LinkId link) const {
+  ImpairmentId worst;
+  const auto consider = [&](Part holder, Part part, Effect effect) {
+    for (const ImpairmentId id : active_on(holder)) {
+      const Impairment& candidate = (*this)[id];
+      if (candidate.part == part && candidate.effect == effect &&
+          candidate.direction.value_or(direction_of(link)) == direction_of(link) &&
+          (!worst.valid() || share_left(candidate) < share_left((*this)[worst]))) {
+        worst = id;
+      }
+    }
+  };
+  const Cable& cable = topology_[cable_of(link)];
+  for (const Part part : {Part(cable_of(link)), Part(cable.lower), Part(cable.upper)}) {
+    consider(part, part, Effect::Capacity);
+  }
+  if (cable.tier == Tier::NvLink || cable.tier == Tier::Pcie) {
+    const Part node(topology_.node_of(cable.gpu));
+    consider(node, node, Effect::Crash);
+    consider(node, Part(cable.gpu), Effect::Crash);
+  }
+  return worst;
+}
+
+TrueState::Impairments TrueState::outages_of(NodeId node) const {
+  std::set<Part> parts = {Part(node)};
+  for (const GpuId gpu : gpus_of(topology_, Part(node))) {
+    parts.emplace(topology_.leaf_of(gpu));
+  }
+  Impairments outages;
+  for (const Part part : parts) {
+    std::ranges::copy_if(active_on(part), std::back_inserter(outages),
+                         [&](ImpairmentId id) { return (*this)[id].is_outage(); });
+  }
+  return outages;
+}
+
+void TrueState::apply(const Impairment& impairment, EventId cause) {
+  if (impairment.effect == Effect::Speed) {
+    double& speed = speeds_[impairment.part.gpu().index()] = 1;
+    for (const ImpairmentId id : active_on(impairment.part)) {
+      speed = std::min(speed, (*this)[id].effect == Effect::Speed ? (*this)[id].amount : 1);
+    }
+  }
+  if (impairment.effect != Effect::Capacity && impairment.effect != Effect::Crash) {
+    return;
+  }
+  std::vector<LinkId> changed;
+  for (const CableId cable : cables_of(topology_, impairment.part)) {
+    for (const LinkId link : {link_of(cable, Direction::Up), link_of(cable, Direction::Down)}) {
+      const ImpairmentId worst = worst_on(link);
+      const double share = worst.valid() ? share_left((*this)[worst]) : 1;
+      // A gateway's cable is unlimited, and nothing times infinity must still be nothing.
+      const double capacity = share == 0 ? 0 : share * topology_[cable].capacity_bytes_per_s;
+      if (std::exchange(capacities_[link.index()], capacity) == capacity) {
+        continue;
+      }
+      changed.push_back(link);
+      if (capacity == 0) {
+        dead_links_.insert(link);
+      } else {
+        dead_links_.erase(link);
+      }
+    }
+  }
+  if (!changed.empty()) {
+    links_changed_.notify(changed, cause);
+  }
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "models/core/clock.hpp"
+#include "models/core/notifier.hpp"
+#include "models/state/impairment.hpp"
+
+namespace fleetdrill {
+
+/// What is really wrong with the fleet. Injectors add impairments and repairs clear them. Where several
+/// overlap, each keeps its own end and the worst applies. Policies never get a reference to this.
+class TrueState {
+ public:
+  using Impairments = std::vector<ImpairmentId>;
+
+  TrueState(const Clock& clock, const Topology& topology);
+
+  ImpairmentId add(Impairment impairment);
+  /// Does nothing if it has already ended.
+  void end(ImpairmentId id);
+  /// For an intermittent loss of capacity.
+  void set_amount(ImpairmentId id, double amount);
+  /// Ends all that a repair can end: on a node and everything in it, or on a switch or a cable.
+  void repair(Part part);
+
+  /// Ended impairments stay readable, since telemetry reports the past.
+  [[nodiscard]] const Impairment& operator[](ImpairmentId id) const { return impairments_[id.index()]; }
+  /// What is active on the part; for a node, on its GPUs and cables too.
+  [[nodiscard]] const Impairments& active_on(Part part) const;
+  [[nodiscard]] const std::set<ImpairmentId>& active(Effect effect) const;
+  /// All that was ever wrong with a GPU itself, oldest first.
+  [[nodiscard]] const Impairments& history_of(GpuId gpu) const;
+
+  /// Indexed by link.
+  [[nodiscard]] const std::vector<double>& capacities_bytes_per_s() const { return capacities_; }
+  [[nodiscard]] const std::set<LinkId>& dead_links() const { return dead_links_; }
+  [[nodiscard]] double speed(GpuId gpu) const { return speeds_[gpu.index()]; }
+  /// The impairment that sets the link's capacity. Not valid if the link is healthy.
+  [[nodiscard]] ImpairmentId worst_on(LinkId link) const;
+  /// What a health check of the node would find: outages of the node, in it, or of its leaves.
+  [[nodiscard]] Impairments outages_of(NodeId node) const;
+
+  [[nodiscard]] const Notifier<ImpairmentId>& began() const { return began_; }
+  [[nodiscard]] const Notifier<ImpairmentId>& ended() const { return ended_; }
+  /// With the fault's event if the change is its start.
+  [[nodiscard]] const Notifier<const std::vector<LinkId>&, EventId>& links_changed() const {
+    return links_changed_;
+  }
+
+ private:
+  /// The part itself and, if it is in one, its node.
+  [[nodiscard]] std::vector<Part> holders_of(Part part) const;
+  void apply(const Impairment& impairment, EventId cause);
+
+  const Clock& clock_;
+  const Topology& topology_;
+  std::deque<Impairment> impairments_;
+  std::map<Part, Impairments> active_on_;
+  std::map<Effect, std::set<ImpairmentId>> active_;
+  std::map<GpuId, Impairments> history_;
+  std::vector<double> capacities_;
+  std::vector<double> speeds_;
+  std::set<LinkId> dead_links_;
+  Notifier<ImpairmentId> began_;
+  Notifier<ImpairmentId> ended_;
+  Notifier<const std::vector<LinkId>&, EventId> links_changed_;
+};
+
+}  // namespace fleetdrill

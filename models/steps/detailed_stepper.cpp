@@ -1,0 +1,152 @@
+#include "models/steps/detailed_stepper.hpp"
+
+#include <memory>
+#include <utility>
+
+#include "models/core/sorted.hpp"
+#include "models/steps/step_times.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// A callback that calls `done` the `count`th time that it, or a copy of it, is called.
+Callback after_all(std::size_t count, Callback done) {
+  return [join = std::make_shared<std::pair<std::size_t, Callback>>(count, std::move(done))] {
+    if (--join->first == 0) {
+      join->second();
+    }
+  };
+}
+
+}  // namespace
+
+DetailedStepper::DetailedStepper(StepperSetup setup, Transport& transport)
+    : Stepper(std::move(setup)),
+      transport_(transport),
+      find_cut_(this->setup().clock, Rank::Settle, [this] { find_cut(); }) {
+  const TrueState& state = this->setup().state;
+  state.began().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
+  state.ended().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
+  state.links_changed().subscribe(
+      [this](const std::vector<LinkId>& /*links*/, EventId /*cause*/) { find_cut_.request(); });
+  this->setup().router.legs_moved().subscribe(
+      [this](const std::vector<LegId>& /*legs*/) { find_cut_.request(); });
+}
+
+void DetailedStepper::begin() {
+  const std::vector<TaskId>& phases = setup().deployment.graph().phases();
+  play_in_series(phases, 0, phases.size(), [this] {
+    finish_step(setup().clock.now_s());
+    if (steps_to_stop() == 0) {
+      announce_stop();
+    } else {
+      begin();
+    }
+  });
+}
+
+void DetailedStepper::abandon() {
+  for (const auto& [serial, computation] : std::exchange(computations_, {})) {
+    setup().clock.cancel(computation.end);
+  }
+  for (const auto& [serial, transfer] : std::exchange(transfers_, {})) {
+    transport_.cancel(transfer);
+  }
+}
+
+void DetailedStepper::play(TaskId id, Callback done) {
+  const Task& task = setup().deployment.graph().tasks()[id.index()];
+  if (task.kind == Task::Kind::Compute) {
+    compute(task, std::move(done));
+  } else if (task.kind == Task::Kind::Communicate) {
+    communicate(task, std::move(done));
+  } else if (task.kind == Task::Kind::Series) {
+    play_in_series(task.children, 0, task.children.size() * static_cast<std::size_t>(task.amount),
+                   std::move(done));
+  } else {
+    const Callback one_done = after_all(task.children.size(), std::move(done));
+    for (const TaskId child : task.children) {
+      play(child, one_done);
+    }
+  }
+}
+
+void DetailedStepper::play_in_series(const std::vector<TaskId>& tasks, std::size_t position, std::size_t end,
+                                     Callback done) {
+  if (position == end) {
+    done();
+    return;
+  }
+  play(tasks[position % tasks.size()], [this, &tasks, position, end, done = std::move(done)]() mutable {
+    play_in_series(tasks, position + 1, end, std::move(done));
+  });
+}
+
+void DetailedStepper::compute(const Task& task, Callback done) {
+  const std::uint64_t serial = next_serial_++;
+  computations_[serial] = {.crew = task.crew,
+                           .healthy_s_left = task.amount * jitter_factor(),
+                           .since_s = setup().clock.now_s(),
+                           .done = std::move(done)};
+  pace(serial);
+}
+
+void DetailedStepper::pace(std::uint64_t serial) {
+  Clock& clock = setup().clock;
+  Computation& computation = computations_[serial];
+  computation.healthy_s_left -=
+      (clock.now_s() - std::exchange(computation.since_s, clock.now_s())) * computation.speed;
+  computation.speed = crew_speed(setup().deployment, computation.crew,
+                                 [this](GpuId gpu) { return setup().state.speed(gpu); });
+  clock.cancel(computation.end);
+  computation.end = clock.at(clock.now_s() + computation.healthy_s_left / computation.speed, Rank::Completion,
+                             [this, serial] { computations_.extract(serial).mapped().done(); });
+}
+
+void DetailedStepper::on_speed_changed(ImpairmentId id) {
+  if (setup().state[id].effect == Effect::Speed) {
+    for (const auto& [serial, computation] : computations_) {
+      pace(serial);
+    }
+  }
+}
+
+void DetailedStepper::communicate(const Task& task, Callback done) {
+  const Deployment& deployment = setup().deployment;
+  const std::vector<Transfer>& transfers = deployment.graph().groups()[task.group.index()].transfers;
+  const Callback one_done = after_all(transfers.size(), std::move(done));
+  // Runs of a group that follow each other directly, like a layer's all-reduces, go as one.
+  const double scale = task.amount * jitter_factor();
+  std::size_t connection = deployment.first_connection(task.group);
+  for (const Transfer& transfer : transfers) {
+    Shipment shipment{.bytes = transfer.bytes * scale,
+                      .laps = transfer.laps * scale,
+                      .traffic_class = setup().traffic_class};
+    for (std::size_t hop = 0; hop < transfer.hops.size(); ++hop) {
+      shipment.routes.push_back(deployment.connections()[connection++].route);
+    }
+    const std::uint64_t serial = next_serial_++;
+    transfers_[serial] = transport_.send(std::move(shipment), [this, serial, one_done] {
+      transfers_.erase(serial);
+      one_done();
+    });
+  }
+  if (!setup().state.dead_links().empty()) {
+    find_cut_.request();
+  }
+}
+
+void DetailedStepper::find_cut() {
+  std::vector<LinkId> dead_links;
+  for (const auto& [serial, transfer] : transfers_) {
+    for (const LinkUse& use : transport_.links_of(transfer)) {
+      if (setup().state.capacities_bytes_per_s()[use.link.index()] == 0) {
+        dead_links.push_back(use.link);
+      }
+    }
+  }
+  sort_unique(dead_links);
+  set_cut(std::move(dead_links));
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,178 @@
+#include "models/steps/group_times.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "models/core/sorted.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// Never 0, since even the smallest share of a transfer waits for a dead link.
+LoadTable::Load fixed_point(double load) { return std::max<LoadTable::Load>(1, std::llround(load)); }
+
+}  // namespace
+
+GroupTimes::GroupTimes(const Deployment& deployment, const Router& router,
+                       const std::vector<double>& capacities_bytes_per_s)
+    : deployment_(deployment),
+      router_(router),
+      flow_bytes_(deployment.graph().exchange_count()),
+      groups_(deployment.graph().groups().size()) {
+  for (std::size_t exchange = 0; exchange < flow_bytes_.size(); ++exchange) {
+    tables_.emplace_back(capacities_bytes_per_s);
+  }
+  for (const Group& group : deployment.graph().groups()) {
+    double& largest = flow_bytes_[group.exchange.index()];
+    largest = std::max(largest, std::ranges::max_element(group.transfers, {}, &Transfer::bytes)->bytes);
+  }
+  for (const Connection& connection : deployment.connections()) {
+    add_route(connection, connection.route, 1);
+    connection_delays_s_.push_back(router.delay_s(connection.route));
+  }
+  deployment.reconnected().subscribe([this](std::size_t position, const Route& before) {
+    const Connection& connection = deployment_.connections()[position];
+    add_route(connection, before, -1);
+    add_route(connection, connection.route, 1);
+    connection_delays_s_[position] = router_.delay_s(connection.route);
+  });
+  router.legs_moved().subscribe([this](const std::vector<LegId>& legs) {
+    for (const LegId leg : legs) {
+      on_leg_moved(leg);
+    }
+  });
+}
+
+void GroupTimes::on_leg_moved(LegId leg) {
+  const auto found = leg_loads_.find(leg.index());
+  if (found == leg_loads_.end()) {
+    return;
+  }
+  stale_legs_.push_back(leg);
+  const double delay_s = router_.path_of(leg)->delay_s;
+  for (LegLoad& load : found->second) {
+    if (std::exchange(load.delay_s, delay_s) != delay_s) {
+      groups_to_measure_.push_back(load.group);
+    }
+  }
+}
+
+void GroupTimes::add_route(const Connection& connection, const Route& route, int sign) {
+  const GroupId group = connection.group;
+  const double bytes = deployment_.graph().groups()[group.index()].transfers[connection.transfer].bytes;
+  const LoadTable::Load load = sign * fixed_point(bytes / flow_bytes(group) * LoadTable::one_flow);
+  for (const LinkId link : route.ends) {
+    if (link.valid()) {
+      tables_[exchange_of(group)].add(group, link, load);
+    }
+  }
+  for (const LegId leg : route.legs) {
+    if (!leg.valid()) {
+      continue;
+    }
+    std::vector<LegLoad>& loads = leg_loads_[leg.index()];
+    const auto found = std::ranges::find(loads, group, &LegLoad::group);
+    LegLoad& entry = found != loads.end() ? *found : loads.emplace_back(LegLoad{.group = group});
+    entry.wanted += load;
+    entry.delay_s = router_.path_of(leg)->delay_s;
+    stale_legs_.push_back(leg);
+  }
+  mark_delay_stale(group);
+}
+
+void GroupTimes::add_path(GroupId group, const Path& path, LoadTable::Load load, int sign) {
+  LoadTable& table = tables_[exchange_of(group)];
+  for (const LinkSpan& span : path.spans) {
+    const LoadTable::Load share = sign * fixed_point(static_cast<double>(load) * span.share);
+    for (std::size_t offset = 0; offset < span.count; ++offset) {
+      table.add(group, span.link(offset), share);
+    }
+  }
+}
+
+void GroupTimes::refresh_leg(LegId leg) {
+  std::vector<LegLoad>& loads = leg_loads_[leg.index()];
+  for (LegLoad& load : loads) {
+    const std::shared_ptr<const Path> path = load.wanted != 0 ? router_.path_of(leg) : nullptr;
+    if (load.entered == load.wanted && load.entered_path == path) {
+      continue;
+    }
+    if (load.entered_path) {
+      add_path(load.group, *load.entered_path, load.entered, -1);
+    }
+    if (path) {
+      add_path(load.group, *path, load.wanted, 1);
+    }
+    load.entered = load.wanted;
+    load.entered_path = path;
+  }
+  std::erase_if(loads, [](const LegLoad& load) { return load.wanted == 0; });
+  if (loads.empty()) {
+    leg_loads_.erase(leg.index());
+  }
+}
+
+void GroupTimes::touch(LinkId link) {
+  for (LoadTable& table : tables_) {
+    table.touch(link);
+  }
+}
+
+void GroupTimes::mark_delay_stale(GroupId group) {
+  if (!std::exchange(groups_[group.index()].delay_stale, true)) {
+    stale_groups_.push_back(group);
+  }
+}
+
+void GroupTimes::measure_delays(GroupId group) {
+  const std::vector<Connection>& connections = deployment_.connections();
+  for (std::size_t position = deployment_.first_connection(group);
+       position < connections.size() && connections[position].group == group; ++position) {
+    connection_delays_s_[position] = router_.delay_s(connections[position].route);
+  }
+  mark_delay_stale(group);
+}
+
+double GroupTimes::longest_delay_s(GroupId group) const {
+  auto first =
+      connection_delays_s_.begin() + static_cast<std::ptrdiff_t>(deployment_.first_connection(group));
+  double longest_s = 0;
+  for (const Transfer& transfer : deployment_.graph().groups()[group.index()].transfers) {
+    const auto end = first + std::ssize(transfer.hops);
+    longest_s = std::max(longest_s, transfer.laps * std::accumulate(first, end, 0.0));
+    first = end;
+  }
+  return longest_s;
+}
+
+std::vector<GroupId> GroupTimes::refresh() {
+  sort_unique(stale_legs_);
+  for (const LegId leg : std::exchange(stale_legs_, {})) {
+    refresh_leg(leg);
+  }
+  sort_unique(groups_to_measure_);
+  for (const GroupId group : std::exchange(groups_to_measure_, {})) {
+    measure_delays(group);
+  }
+  for (LoadTable& table : tables_) {
+    table.refresh(stale_groups_);
+  }
+  sort_unique(stale_groups_);
+  std::vector<GroupId> changed;
+  for (const GroupId group : std::exchange(stale_groups_, {})) {
+    GroupState& state = groups_[group.index()];
+    if (std::exchange(state.delay_stale, false)) {
+      state.delay_s = longest_delay_s(group);
+    }
+    const double time_s =
+        flow_bytes(group) * tables_[exchange_of(group)].slowest_s_per_byte(group) + state.delay_s;
+    if (std::exchange(state.time_s, time_s) != time_s) {
+      changed.push_back(group);
+    }
+  }
+  return changed;
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "models/steps/deployment.hpp"
+#include "models/steps/load_table.hpp"
+
+namespace fleetdrill {
+
+/// How long each group of a step takes, without a solver: its largest bytes over capacity, plus its delay.
+/// For equal flows that start together, that is exactly max-min's slowest. It follows the deployment's and
+/// the router's changes, and takes away and adds only what moved.
+class GroupTimes {
+ public:
+  GroupTimes(const Deployment& deployment, const Router& router,
+             const std::vector<double>& capacities_bytes_per_s);
+  GroupTimes(const GroupTimes&) = delete;
+  GroupTimes& operator=(const GroupTimes&) = delete;
+
+  void touch(LinkId link);
+  /// Brings the tables and times up to date, and returns the groups whose time has changed.
+  std::vector<GroupId> refresh();
+
+  [[nodiscard]] double time_s(GroupId group) const { return groups_[group.index()].time_s; }
+  /// By exchange.
+  [[nodiscard]] std::vector<LoadTable>& tables() { return tables_; }
+  [[nodiscard]] const std::vector<LoadTable>& tables() const { return tables_; }
+  /// What one flow in the group's table stands for: the largest transfer of its exchange.
+  [[nodiscard]] double flow_bytes(GroupId group) const { return flow_bytes_[exchange_of(group)]; }
+
+ private:
+  /// One group's traffic on a leg, and how that stands in the table.
+  struct LegLoad {
+    GroupId group;
+    LoadTable::Load wanted = 0;
+    LoadTable::Load entered = 0;
+    std::shared_ptr<const Path> entered_path;
+    /// As it stands in the connections' delays.
+    double delay_s = 0;
+  };
+
+  struct GroupState {
+    double time_s = 0;
+    double delay_s = 0;
+    bool delay_stale = false;
+  };
+
+  [[nodiscard]] std::size_t exchange_of(GroupId group) const {
+    return deployment_.graph().groups()[group.index()].exchange.index();
+  }
+  void add_route(const Connection& connection, const Route& route, int sign);
+  void add_path(GroupId group, const Path& path, LoadTable::Load load, int sign);
+  void on_leg_moved(LegId leg);
+  void refresh_leg(LegId leg);
+  void measure_delays(GroupId group);
+  void mark_delay_stale(GroupId group);
+  [[nodiscard]] double longest_delay_s(GroupId group) const;
+
+  const Deployment& deployment_;
+  const Router& router_;
+  std::vector<LoadTable> tables_;
+  std::vector<double> flow_bytes_;
+  std::vector<GroupState> groups_;
+  std::vector<double> connection_delays_s_;
+  std::unordered_map<std::size_t, std::vector<LegLoad>> leg_loads_;
+  std::vector<LegId> stale_legs_;
+  std::vector<GroupId> stale_groups_;
+  /// Groups in which a leg's delay has changed.
+  std::vector<GroupId> groups_to_measure_;
+};
+
+}  // namespace fleetdrill

@@ -1,0 +1,123 @@
+#include "models/steps/load_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace fleetdrill {
+
+LoadTable::LoadTable(const std::vector<double>& capacities_bytes_per_s)
+    : capacities_(capacities_bytes_per_s), pages_(capacities_.size() / links_in_page + 1) {}
+
+LoadTable::Slice& LoadTable::slice_of(Page& page, GroupId group) {
+  for (Slice& slice : page.slices) {
+    if (slice.group == group) {
+      return slice;
+    }
+  }
+  page_maxima_.resize(std::max(page_maxima_.size(), group.index() + 1));
+  std::vector<double>& maxima = page_maxima_[group.index()];
+  page.slices.push_back({group, static_cast<std::uint32_t>(maxima.size()), 0,
+                         std::make_unique<std::array<Load, links_in_page>>()});
+  maxima.push_back(0);
+  return page.slices.back();
+}
+
+void LoadTable::add(GroupId group, LinkId link, Load load) {
+  const std::size_t number = link.index() / links_in_page;
+  const std::size_t offset = link.index() % links_in_page;
+  if (!pages_[number]) {
+    pages_[number] = std::make_unique<Page>();
+    pages_in_use_.push_back(number);
+  }
+  Page& page = *pages_[number];
+  Slice& slice = slice_of(page, group);
+  page.totals[offset] += load;
+  const bool loaded = ((*slice.loads)[offset] += load) != 0;
+  const std::uint64_t bit = std::uint64_t{1} << offset;
+  slice.loaded = loaded ? slice.loaded | bit : slice.loaded & ~bit;
+  mark_stale(number);
+}
+
+void LoadTable::touch(LinkId link) {
+  if (flows_on(link) > 0) {
+    mark_stale(link.index() / links_in_page);
+  }
+}
+
+void LoadTable::set_stretch(LinkId link, double stretch) {
+  const std::size_t number = link.index() / links_in_page;
+  std::vector<double>& stretches = pages_[number]->stretches;
+  stretches.resize(links_in_page, 1);
+  if (std::exchange(stretches[link.index() % links_in_page], stretch) != stretch) {
+    mark_stale(number);
+  }
+}
+
+void LoadTable::mark_stale(std::size_t number) {
+  if (!std::exchange(pages_[number]->stale, true)) {
+    stale_pages_.push_back(number);
+  }
+}
+
+void LoadTable::refresh(std::vector<GroupId>& changed) {
+  for (const std::size_t number : stale_pages_) {
+    refresh_page(number, changed);
+  }
+  stale_pages_.clear();
+}
+
+void LoadTable::refresh_page(std::size_t number, std::vector<GroupId>& changed) {
+  Page& page = *pages_[number];
+  page.stale = false;
+  std::array<double, links_in_page> s_per_byte{};
+  std::size_t slowest = 0;
+  for (std::size_t offset = 0; offset < links_in_page; ++offset) {
+    if (page.totals[offset] != 0) {
+      const double flows = static_cast<double>(page.totals[offset]) / one_flow *
+                           (page.stretches.empty() ? 1 : page.stretches[offset]);
+      s_per_byte[offset] = flows / capacities_[number * links_in_page + offset];
+      slowest = s_per_byte[offset] > s_per_byte[slowest] ? offset : slowest;
+    }
+  }
+  for (const Slice& slice : page.slices) {
+    const std::uint64_t on_slowest = slice.loaded & (std::uint64_t{1} << slowest);
+    double maximum = 0;
+    for (std::uint64_t bits = on_slowest != 0 ? on_slowest : slice.loaded; bits != 0; bits &= bits - 1) {
+      maximum = std::max(maximum, s_per_byte[std::countr_zero(bits)]);
+    }
+    if (std::exchange(page_maxima_[slice.group.index()][slice.place], maximum) != maximum) {
+      changed.push_back(slice.group);
+    }
+  }
+}
+
+double LoadTable::slowest_s_per_byte(GroupId group) const {
+  return std::ranges::max(page_maxima_[group.index()]);
+}
+
+double LoadTable::flows_on(LinkId link) const {
+  const std::unique_ptr<Page>& page = pages_[link.index() / links_in_page];
+  return page ? static_cast<double>(page->totals[link.index() % links_in_page]) / one_flow : 0;
+}
+
+void LoadTable::for_each_load(const LoadVisitor& visit) const {
+  for (const std::size_t page : pages_in_use_) {
+    for_each_load_in_page(page, visit);
+  }
+}
+
+void LoadTable::for_each_load_in_page(std::size_t page, const LoadVisitor& visit) const {
+  if (!pages_[page]) {
+    return;
+  }
+  for (const Slice& slice : pages_[page]->slices) {
+    for (std::uint64_t bits = slice.loaded; bits != 0; bits &= bits - 1) {
+      const auto offset = static_cast<std::size_t>(std::countr_zero(bits));
+      visit(LinkId(page * links_in_page + offset), slice.group,
+            static_cast<double>((*slice.loads)[offset]) / one_flow);
+    }
+  }
+}
+
+}  // namespace fleetdrill

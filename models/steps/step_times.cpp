@@ -1,0 +1,110 @@
+#include "models/steps/step_times.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace fleetdrill {
+namespace {
+
+constexpr double unknown_s = -1;
+
+}  // namespace
+
+double crew_speed(const Deployment& deployment, CrewId crew, const GpuSpeeds& speeds) {
+  double slowest = 1;
+  for (const int rank : deployment.graph().crews()[crew.index()]) {
+    slowest = std::min(slowest, speeds(deployment.placement().gpu_of(rank)));
+  }
+  return slowest;
+}
+
+StepTimes::StepTimes(const Deployment& deployment, const Router& router,
+                     const std::vector<double>& capacities_bytes_per_s, GpuSpeeds speeds)
+    : deployment_(deployment),
+      speeds_(std::move(speeds)),
+      groups_(deployment, router, capacities_bytes_per_s),
+      crews_of_rank_(deployment.placement().ranks()),
+      tasks_of_crew_(deployment.graph().crews().size()),
+      tasks_of_group_(deployment.graph().groups().size()),
+      parents_(deployment.graph().tasks().size()),
+      tasks_s_(parents_.size(), unknown_s) {
+  const StepGraph& graph = deployment.graph();
+  for (std::size_t crew = 0; crew < graph.crews().size(); ++crew) {
+    for (const int rank : graph.crews()[crew]) {
+      crews_of_rank_[rank].emplace_back(crew);
+    }
+  }
+  for (std::size_t index = 0; index < graph.tasks().size(); ++index) {
+    const Task& task = graph.tasks()[index];
+    if (task.crew.valid()) {
+      tasks_of_crew_[task.crew.index()].emplace_back(index);
+    } else if (task.group.valid()) {
+      tasks_of_group_[task.group.index()].emplace_back(index);
+    }
+    for (const TaskId child : task.children) {
+      parents_[child.index()].emplace_back(index);
+    }
+  }
+  deployment.slot_filled().subscribe([this](int slot) {
+    for (int rank = deployment_.placement().first_rank(slot); rank < deployment_.placement().end_rank(slot);
+         ++rank) {
+      touch_rank(rank);
+    }
+  });
+  refresh();
+}
+
+void StepTimes::touch_rank(int rank) {
+  for (const CrewId crew : crews_of_rank_[rank]) {
+    for (const TaskId task : tasks_of_crew_[crew.index()]) {
+      invalidate(task);
+    }
+  }
+}
+
+void StepTimes::invalidate(TaskId task) {
+  if (std::exchange(tasks_s_[task.index()], unknown_s) != unknown_s) {
+    for (const TaskId parent : parents_[task.index()]) {
+      invalidate(parent);
+    }
+  }
+}
+
+double StepTimes::evaluate(TaskId id) {
+  double& time_s = tasks_s_[id.index()];
+  if (time_s != unknown_s) {
+    return time_s;
+  }
+  const Task& task = deployment_.graph().tasks()[id.index()];
+  if (task.kind == Task::Kind::Compute) {
+    return time_s = task.amount / crew_speed(deployment_, task.crew, speeds_);
+  }
+  double once_s = task.kind == Task::Kind::Communicate ? groups_.time_s(task.group) : 0;
+  for (const TaskId child : task.children) {
+    once_s = task.kind == Task::Kind::Series ? once_s + evaluate(child) : std::max(once_s, evaluate(child));
+  }
+  return time_s = task.amount * once_s;
+}
+
+void StepTimes::refresh() {
+  for (const GroupId group : groups_.refresh()) {
+    for (const TaskId task : tasks_of_group_[group.index()]) {
+      invalidate(task);
+    }
+  }
+  phases_s_.clear();
+  step_s_ = 0;
+  for (const TaskId phase : deployment_.graph().phases()) {
+    step_s_ += phases_s_.emplace_back(evaluate(phase));
+  }
+}
+
+double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement) {
+  // On a healthy fabric adaptive routing is an even spread over all shortest paths.
+  Router router(topology, adaptive_routing());
+  const Deployment deployment(graph, placement, router, RandomStream());
+  const std::vector<double> capacities = topology.healthy_capacities();
+  return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,61 @@
+#include "models/topology/part.hpp"
+
+namespace fleetdrill {
+
+std::string name_of(const Topology& topology, Part part) {
+  switch (part.kind()) {
+    case PartKind::Node:
+      return topology.name_of(part.node());
+    case PartKind::Gpu:
+      return topology.name_of(part.gpu());
+    case PartKind::Switch:
+      return topology.name_of(part.device());
+    case PartKind::Cable:
+      return topology.name_of(part.cable());
+    case PartKind::Cluster:
+      break;
+  }
+  return topology[part.cluster()].name;
+}
+
+NodeId node_of(const Topology& topology, Part part) {
+  const GpuId gpu = part.cable().valid() ? topology[part.cable()].gpu : part.gpu();
+  return gpu.valid() ? topology.node_of(gpu) : part.node();
+}
+
+std::vector<GpuId> gpus_of(const Topology& topology, Part part) {
+  std::vector<GpuId> gpus;
+  if (part.gpu().valid()) {
+    gpus.push_back(part.gpu());
+  } else if (part.node().valid()) {
+    const Node& node = topology[part.node()];
+    for (int local = 0; local < node.gpus; ++local) {
+      gpus.push_back(node.gpu(local));
+    }
+  }
+  return gpus;
+}
+
+std::vector<CableId> cables_of(const Topology& topology, Part part) {
+  std::vector<CableId> cables;
+  if (part.cable().valid()) {
+    cables.push_back(part.cable());
+  }
+  for (const GpuId gpu : gpus_of(topology, part)) {
+    cables.insert(cables.end(), {topology[gpu].nvlink, topology[gpu].pcie});
+  }
+  if (const SwitchId device = part.device(); device.valid()) {
+    cables = topology[device].nic_cables;
+    for (const Port& port : topology[device].ports) {
+      cables.push_back(cable_of(port.link));
+    }
+    for (const WanLink& link : topology.wan()) {
+      if (topology[link.cable].lower == device || topology[link.cable].upper == device) {
+        cables.push_back(link.cable);
+      }
+    }
+  }
+  return cables;
+}
+
+}  // namespace fleetdrill

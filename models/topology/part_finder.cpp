@@ -1,0 +1,226 @@
+#include "models/topology/part_finder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "models/core/errors.hpp"
+#include "models/core/sorted.hpp"
+#include "models/topology/name_pattern.hpp"
+
+namespace fleetdrill {
+namespace {
+
+struct KindWords {
+  PartKind kind;
+  std::string_view noun;
+  /// With {0} for a cluster's name.
+  std::string_view form;
+};
+
+constexpr std::array<KindWords, 5> kind_words = {{
+    {PartKind::Cluster, "cluster", "{0}"},
+    {PartKind::Node, "node", "{0}/node0"},
+    {PartKind::Gpu, "GPU", "{0}/node0/gpu0"},
+    {PartKind::Switch, "switch", "{0}/leaf0"},
+    {PartKind::Cable, "link", "{0}/leaf0:spine0, {0}/node0/nic0 or wan/NAME"},
+}};
+
+const KindWords& words_for(PartKind kind) { return kind_words.at(static_cast<std::size_t>(kind)); }
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+/// Such as "node0 to node7 (gpu0 to gpu7), leaf0 to leaf1, spine0".
+std::string contents_of(const Topology& topology, const Cluster& cluster) {
+  const auto span = [](const std::string& first, const std::string& last) {
+    return first == last ? first : fmt::format("{} to {}", first, last);
+  };
+  std::string contents = fmt::format(
+      "{} (each with {})", span(topology[cluster.nodes.front()].name, topology[cluster.nodes.back()].name),
+      span("gpu0", fmt::format("gpu{}", cluster.profile.gpus - 1)));
+  for (auto first = cluster.switches.begin(); first != cluster.switches.end();) {
+    const auto next = std::find_if(first, cluster.switches.end(),
+                                   [&](SwitchId id) { return topology[id].role != topology[*first].role; });
+    contents += ", " + span(topology[*first].name, topology[*(next - 1)].name);
+    first = next;
+  }
+  return contents;
+}
+
+}  // namespace
+
+PartFinder::PartFinder(const Topology& topology) : topology_(topology) {
+  for (std::size_t index = 0; index < topology.nodes().size(); ++index) {
+    nodes_.emplace(topology.name_of(NodeId(index)), NodeId(index));
+  }
+}
+
+NodeId PartFinder::node_named(const std::string& name) const {
+  const auto found = nodes_.find(name);
+  return found != nodes_.end() ? found->second : NodeId();
+}
+
+std::vector<Part> PartFinder::find(const Input& pattern, PartKind kind) const {
+  const Pieces pieces = split(pattern.text(), '/');
+  std::string complaint;
+  try {
+    std::vector<Part> parts = matches(pieces, kind);
+    if (!parts.empty()) {
+      return parts;
+    }
+    complaint = fmt::format("matches no {}. {}", words_for(kind).noun, hint(pieces, kind));
+  } catch (const InputError& error) {
+    complaint = fmt::format("is not a pattern: {}", error.what());
+  }
+  pattern.reject(fmt::format("{} {}", quote(pattern.text()), complaint));
+}
+
+Part PartFinder::find_one(const Input& name, PartKind kind) const {
+  const std::vector<Part> parts = find(name, kind);
+  if (parts.size() > 1) {
+    name.reject(fmt::format("{} has {} matches; name one {}", quote(name.text()), parts.size(),
+                            words_for(kind).noun));
+  }
+  return parts.front();
+}
+
+std::vector<Part> PartFinder::matches(const Pieces& pieces, PartKind kind) const {
+  std::vector<Part> parts;
+  if (pieces.size() == 2 && pieces[0] == "wan" && kind == PartKind::Cable) {
+    const NamePattern name(pieces[1]);
+    for (const WanLink& link : topology_.wan()) {
+      if (name.matches(link.name)) {
+        parts.emplace_back(link.cable);
+      }
+    }
+    return parts;
+  }
+  const NamePattern cluster_name(pieces[0]);
+  for (std::size_t index = 0; index < topology_.clusters().size(); ++index) {
+    const Cluster& cluster = topology_.clusters()[index];
+    if (!cluster_name.matches(cluster.name)) {
+      continue;
+    }
+    if (pieces.size() == 1 && kind == PartKind::Cluster) {
+      parts.emplace_back(ClusterId(index));
+    }
+    const std::vector<Part> inside = matches_in(cluster, pieces, kind);
+    parts.insert(parts.end(), inside.begin(), inside.end());
+  }
+  return parts;
+}
+
+std::vector<Part> PartFinder::matches_in(const Cluster& cluster, const Pieces& pieces, PartKind kind) const {
+  const auto as_parts = [](const auto& ids) { return std::vector<Part>(ids.begin(), ids.end()); };
+  if (pieces.size() == 3) {
+    return inside_nodes(cluster, pieces, kind);
+  }
+  if (pieces.size() == 2 && kind == PartKind::Node) {
+    return as_parts(nodes_matching(cluster, pieces[1]));
+  }
+  if (pieces.size() == 2 && kind == PartKind::Switch) {
+    return as_parts(switches_matching(cluster, pieces[1]));
+  }
+  return pieces.size() == 2 && kind == PartKind::Cable ? cables_matching(cluster, pieces[1])
+                                                       : std::vector<Part>();
+}
+
+std::vector<NodeId> PartFinder::nodes_matching(const Cluster& cluster, std::string_view pattern) const {
+  const NamePattern name(pattern);
+  std::vector<NodeId> nodes;
+  if (!name.is_literal()) {
+    std::ranges::copy_if(cluster.nodes, std::back_inserter(nodes),
+                         [&](NodeId node) { return name.matches(topology_[node].name); });
+  } else if (const NodeId node = node_named(fmt::format("{}/{}", cluster.name, pattern)); node.valid()) {
+    nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::vector<Part> PartFinder::inside_nodes(const Cluster& cluster, const Pieces& pieces,
+                                           PartKind kind) const {
+  const NamePattern name(pieces[2]);
+  std::vector<std::pair<int, CableId Gpu::*>> wanted;  // No member means the GPU itself.
+  for (int local = 0; local < cluster.profile.gpus; ++local) {
+    if (kind == PartKind::Gpu && name.matches(fmt::format("gpu{}", local))) {
+      wanted.emplace_back(local, nullptr);
+    }
+    for (const auto& [tier, member] : {std::pair(Tier::NvLink, &Gpu::nvlink),
+                                       std::pair(Tier::Pcie, &Gpu::pcie), std::pair(Tier::Nic, &Gpu::nic)}) {
+      if (kind == PartKind::Cable && name.matches(fmt::format("{}{}", tier_name(tier), local))) {
+        wanted.emplace_back(local, member);
+      }
+    }
+  }
+  std::vector<Part> parts;
+  for (const NodeId node : nodes_matching(cluster, pieces[1])) {
+    for (const auto& [local, member] : wanted) {
+      const GpuId gpu = topology_[node].gpu(local);
+      parts.push_back(member == nullptr ? Part(gpu) : Part(topology_[gpu].*member));
+    }
+  }
+  return parts;
+}
+
+std::vector<SwitchId> PartFinder::switches_matching(const Cluster& cluster, std::string_view pattern) const {
+  // The gateway is no real switch, so only its own name reaches it.
+  if (pattern == topology_[cluster.gateway].name) {
+    return {cluster.gateway};
+  }
+  const NamePattern name(pattern);
+  std::vector<SwitchId> switches;
+  std::ranges::copy_if(cluster.switches, std::back_inserter(switches), [&](SwitchId id) {
+    return name.is_literal() ? topology_[id].name == pattern : name.matches(topology_[id].name);
+  });
+  return switches;
+}
+
+std::vector<Part> PartFinder::cables_matching(const Cluster& cluster, std::string_view pattern) const {
+  const Pieces ends = split(pattern, ':');
+  std::vector<Part> cables;
+  if (ends.size() != 2) {
+    return cables;
+  }
+  const std::vector<SwitchId> far_ends = switches_matching(cluster, ends[1]);
+  for (const SwitchId near_end : switches_matching(cluster, ends[0])) {
+    for (const Port& port : topology_[near_end].ports) {
+      if (std::ranges::binary_search(far_ends, port.peer) &&
+          joins_fabric_switches(topology_[cable_of(port.link)].tier)) {
+        cables.emplace_back(cable_of(port.link));
+      }
+    }
+  }
+  sort_unique(cables);
+  return cables;
+}
+
+std::string PartFinder::hint(const Pieces& pieces, PartKind kind) const {
+  if (pieces[0] == "wan" && kind == PartKind::Cable) {
+    return suggest(pieces.back(), names_of(topology_.wan()));
+  }
+  const std::vector<Part> clusters = matches({pieces[0]}, PartKind::Cluster);
+  if (clusters.empty()) {
+    return fmt::format("There is no cluster {}. {}", quote(pieces[0]),
+                       suggest(pieces[0], names_of(topology_.clusters())));
+  }
+  const Cluster& cluster = topology_[clusters.front().cluster()];
+  const std::string form = fmt::format(fmt::runtime(words_for(kind).form), cluster.name);
+  for (const KindWords& other : kind_words) {
+    if (!matches(pieces, other.kind).empty()) {
+      return fmt::format("It names a {}, and a {} is named like {}.", other.noun, words_for(kind).noun, form);
+    }
+  }
+  return fmt::format("A {} is named like {}, and {} has {}.", words_for(kind).noun, form, cluster.name,
+                     contents_of(topology_, cluster));
+}
+
+}  // namespace fleetdrill

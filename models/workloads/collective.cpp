@@ -1,0 +1,141 @@
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "models/collectives/ring.hpp"
+#include "models/steps/detailed_stepper.hpp"
+#include "models/workloads/workload_kind.hpp"
+
+namespace fleetdrill {
+namespace {
+
+struct CollectivePlan {
+  Placement placement;
+  StepGraph graph;
+  /// What nccl-tests divides by the time, for the bus bandwidth.
+  double bus_bytes = 0;
+};
+
+/// A step that is played once, and always as flows, since once costs little.
+class CollectiveWorkload : public Workload {
+ public:
+  CollectiveWorkload(const WorkloadSpec& spec, const Fleet& fleet, const CollectivePlan& plan)
+      : spec_(spec),
+        fleet_(fleet),
+        plan_(plan),
+        deployment_(plan.graph, plan.placement, fleet.router,
+                    fleet.stream.fork("connections").fork(spec.name)),
+        stepper_({.clock = fleet.clock,
+                  .state = fleet.state,
+                  .router = fleet.router,
+                  .deployment = deployment_,
+                  .traffic_class = spec.traffic_class,
+                  .on_steps = [this](const FinishedSteps& step) { time_s_ = step.each_s; },
+                  .on_stop = [this] { leave(); }},
+                 fleet.transport) {
+    for (const NodeId node : plan.placement.nodes()) {
+      fleet.allocator.take(node, spec.id);
+    }
+    fleet.state.began().subscribe([this](ImpairmentId id) { on_impairment(fleet_.state[id]); });
+  }
+
+  void start() override {
+    if (!crashed_part_) {
+      stepper_.run();
+      stepper_.stop_at(1);
+    }
+  }
+
+  void finish(MetricWriter& metrics, std::vector<std::string>& notes) override {
+    if (time_s_) {
+      metrics.set("time_s", time_s_);
+      metrics.set("busbw_gb_per_s", mean_of(plan_.bus_bytes / 1e9, *time_s_));
+    } else if (crashed_part_) {
+      notes.push_back(fmt::format("{}: the collective never finished, because {} failed.", spec_.name,
+                                  name_of(fleet_.topology, *crashed_part_)));
+    } else {
+      notes.push_back(fmt::format("{}: the collective had not finished at the end of the run.", spec_.name));
+    }
+  }
+
+ private:
+  void on_impairment(const Impairment& impairment) {
+    if (impairment.effect == Effect::Crash && plan_.placement.uses(impairment.part) && !time_s_ &&
+        !crashed_part_) {
+      crashed_part_ = impairment.part;
+      stepper_.halt();
+    }
+  }
+
+  void leave() {
+    deployment_.close_routes();
+    for (const NodeId node : plan_.placement.nodes()) {
+      fleet_.allocator.release(node);
+    }
+  }
+
+  const WorkloadSpec& spec_;
+  Fleet fleet_;
+  const CollectivePlan& plan_;
+  Deployment deployment_;
+  DetailedStepper stepper_;
+  std::optional<double> time_s_;
+  std::optional<Part> crashed_part_;
+};
+
+WorkloadSpec read_collective(const Fields& fields, WorkloadSetting& setting) {
+  const int gpus = fields.integer("gpus");
+  const auto op = static_cast<CollectiveOp>(fields.choice("op"));
+  const double bytes = fields.number("size");
+  // `auto` has only the ring to choose, but a misspelt algorithm must still be refused.
+  static_cast<void>(fields.choice("algorithm"));
+  CollectivePlan plan{.placement = setting.place(fields, "gpus", gpus),
+                      .bus_bytes = bytes * bus_factor(op, gpus)};
+  std::vector<int> ranks(gpus);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  StepGraph& graph = plan.graph;
+  graph.add_phase(graph.communicate(
+      graph.add_group(graph.add_exchange(), ring_transfers(op, ranks, bytes, plan.placement))));
+  return {.gpus = gpus,
+          .description =
+              fmt::format("ring {} of {} on {}", fields.text("op"), format_quantity(bytes, Dimension::Size),
+                          describe_placement(setting.topology(), plan.placement)),
+          .create = [plan = std::move(plan)](const WorkloadSpec& spec, const Fleet& fleet) {
+            return std::make_unique<CollectiveWorkload>(spec, fleet, plan);
+          }};
+}
+
+}  // namespace
+
+const WorkloadKind& collective_kind() {
+  static const Section section = workload_section(
+      "collective",
+      "One collective operation, from time 0. It waits out a dead link, but never finishes if one of its "
+      "GPUs fails.",
+      {
+          on_param(),
+          {"gpus", ParamType::Integer, "Ranks", "", {2, gpu_counts.high}},
+          {"op", ParamType::Choice, "The operation", "", {}, {"all_reduce", "all_gather", "reduce_scatter"}},
+          {"size", ParamType::Size, "The whole buffer, as nccl-tests prints it", "", positive},
+          {"algorithm",
+           ParamType::Choice,
+           "`auto` is the fastest that is modelled, which is the ring",
+           "auto",
+           {},
+           {"auto", "ring"}},
+      });
+  static const WorkloadKind kind{"collective",
+                                 {&section},
+                                 {
+                                     {"time_s", MetricUnit::Seconds, Better::Lower, Prominence::Headline,
+                                      "From the start to the last rank's end"},
+                                     {"busbw_gb_per_s", MetricUnit::GigabytesPerSecond, Better::Higher,
+                                      Prominence::Headline, "Bus bandwidth, as nccl-tests defines it"},
+                                 },
+                                 read_collective};
+  return kind;
+}
+
+}  // namespace fleetdrill

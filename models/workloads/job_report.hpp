@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/core/series.hpp"
+#include "models/workloads/job_ledger.hpp"
+#include "models/workloads/step_statistics.hpp"
+
+namespace fleetdrill {
+
+const MetricSpecs& training_metrics();
+
+/// Turns a job's steps into its metrics and series.
+class JobReport {
+ public:
+  JobReport(const std::string& job_name, double ideal_step_s);
+
+  void add_steps(const FinishedSteps& steps);
+  void count_interruption() { ++interruptions_; }
+  void end_bin(double bin_s);
+
+  void write(MetricWriter& metrics, const JobLedger& ledger, double total_s) const;
+  [[nodiscard]] std::vector<Series> series() const { return {step_time_, throughput_}; }
+
+ private:
+  double ideal_step_s_;
+  StepStatistics statistics_;
+  double interruptions_ = 0;
+  double steps_in_bin_ = 0;
+  double stepping_in_bin_s_ = 0;
+  Series step_time_;
+  Series throughput_;
+};
+
+}  // namespace fleetdrill

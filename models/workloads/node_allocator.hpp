@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "models/core/notifier.hpp"
+#include "models/topology/topology.hpp"
+
+namespace fleetdrill {
+
+/// Who holds each node, and which nodes may be handed out. It knows nothing of their health.
+class NodeAllocator {
+ public:
+  explicit NodeAllocator(const Topology& topology);
+
+  void take(NodeId node, JobId holder);
+  void release(NodeId node);
+  /// A cordoned node stays with its holder, but is not handed out again.
+  void set_cordoned(NodeId node, bool cordoned);
+
+  /// Not valid if nobody holds it.
+  [[nodiscard]] JobId holder_of(NodeId node) const { return holders_[node.index()]; }
+  [[nodiscard]] bool is_cordoned(NodeId node) const { return cordoned_[node.index()]; }
+  /// The free node of its cluster, spare or not, that is nearest to `near`: on its leaves, else in its pod,
+  /// else anywhere, and then the lowest numbered. Not valid if there is none.
+  [[nodiscard]] NodeId nearest_free(NodeId near) const;
+
+  /// Its holder has let go of the node.
+  [[nodiscard]] const Notifier<NodeId>& released() const { return released_; }
+  /// The node may be handed out again.
+  [[nodiscard]] const Notifier<NodeId>& freed() const { return freed_; }
+
+ private:
+  void update_pool(NodeId node);
+
+  const Topology& topology_;
+  std::vector<JobId> holders_;
+  std::vector<bool> cordoned_;
+  /// By cluster.
+  std::vector<std::set<NodeId>> free_;
+  Notifier<NodeId> released_;
+  Notifier<NodeId> freed_;
+};
+
+}  // namespace fleetdrill

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "models/steps/step_times.hpp"
+#include "models/workloads/roofline.hpp"
+#include "models/workloads/training_job.hpp"
+#include "models/workloads/training_steps.hpp"
+#include "models/workloads/workload_kind.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// Each step with jitter is a draw, and each checkpoint a few events.
+constexpr double most_steps = 1e9;
+constexpr double most_checkpoints = 1e7;
+
+const Section& step_section() {
+  static const Section section{
+      "workloads.NAME.step",
+      "A measured step: every GPU computes, then all join a ring all-reduce.",
+      {
+          {"compute", ParamType::Time, "On a healthy GPU. It may be 0s if there is an all-reduce"},
+          {"all_reduce", ParamType::Size, "The buffer's size", "0B"},
+      }};
+  return section;
+}
+
+const Section& checkpoint_section() {
+  static const Section section{
+      "workloads.NAME.checkpoint",
+      "A checkpoint counts once it is wholly written. Give `stall` or `size`.",
+      {
+          {"every", ParamType::Time,
+           "One starts after the first step that ends this long after the last checkpoint or restart", "",
+           positive},
+          {"stall", ParamType::Time, "A fixed pause"},
+          {"size", ParamType::Size, "Bytes that go to the cluster's `storage` while the job waits", "",
+           positive},
+      }};
+  return section;
+}
+
+const Section& timeouts_section() {
+  static const Section section{
+      "workloads.NAME.timeouts",
+      "The defaults are NCCL's and PyTorch's.",
+      {
+          {"transport", ParamType::Time,
+           "A connection cut for less than this stalls the job; cut for longer, the job hangs", "30s"},
+          {"watchdog", ParamType::Time, "A hung job dies this long after its progress stopped", "10min"},
+      }};
+  return section;
+}
+
+std::map<ClusterId, int> ranks_by_cluster(const Topology& topology, const Placement& placement) {
+  std::map<ClusterId, int> ranks;
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    ++ranks[topology.cluster_of(placement.gpu_of(rank))];
+  }
+  return ranks;
+}
+
+/// A placed step, and the words for it.
+struct Step {
+  Placement placement;
+  StepGraph graph;
+  std::string description;
+};
+
+Step read_measured_step(const Fields& fields, WorkloadSetting& setting) {
+  for (const Param& param : recipe_params()) {
+    if (fields.has(param.name)) {
+      fields.reject(param.name,
+                    "it belongs to a modelled step, and 'step' gives a measured one. Keep one of the two");
+    }
+  }
+  const Fields step(fields.input("step"), step_section());
+  const double compute_s = step.number("compute");
+  const double all_reduce_bytes = step.number("all_reduce");
+  Placement placement = setting.place(fields, "gpus", fields.integer("gpus"));
+  StepGraph graph = measured_step(placement, compute_s, all_reduce_bytes);
+  if (graph.phases().empty()) {
+    step.reject("compute",
+                "the step takes no time: it needs some compute, or an all-reduce among two or more GPUs");
+  }
+  return {std::move(placement), std::move(graph), "a measured step"};
+}
+
+void check_hardware(const Fields& fields, const TrainingRecipe& recipe, const Topology& topology,
+                    const Placement& placement) {
+  bool warned = false;
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    const Cluster& cluster = topology[topology.cluster_of(placement.gpu_of(rank))];
+    if (recipe.precision == Precision::Fp8 && cluster.profile.fp8_flops == 0) {
+      fields.reject("precision",
+                    fmt::format("the {} GPUs of {} have no FP8", cluster.profile.preset, cluster.name));
+    }
+    const double bytes = memory_estimate_bytes(recipe, rank / recipe.pp.stride % recipe.pp.size);
+    if (bytes > cluster.profile.memory_bytes && !std::exchange(warned, true)) {
+      fields.self().warn(fmt::format("the job may not fit: it needs about {} on a GPU that has {}",
+                                     format_quantity(bytes, Dimension::Size),
+                                     format_quantity(cluster.profile.memory_bytes, Dimension::Size)));
+    }
+  }
+}
+
+Step read_modelled_step(const Fields& fields, WorkloadSetting& setting) {
+  const TrainingRecipe recipe = read_recipe(fields);
+  if (fields.has("gpus") && fields.integer("gpus") != recipe.gpus()) {
+    fields.reject("gpus",
+                  fmt::format("{} is not tp * dp * pp, which is {}", fields.integer("gpus"), recipe.gpus()));
+  }
+  Placement placement = setting.place(fields, "parallel", recipe.gpus());
+  check_hardware(fields, recipe, setting.topology(), placement);
+  StepGraph graph = modelled_step(setting.topology(), placement, recipe);
+  return {std::move(placement), std::move(graph),
+          fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size, recipe.pp.size,
+                      recipe.dp.size)};
+}
+
+CheckpointPlan read_checkpoint(const Fields& fields, const WorkloadSetting& setting,
+                               const TrainingPlan& plan) {
+  CheckpointPlan checkpoint{.every_s = fields.number("every")};
+  if (setting.duration_s() / std::max(checkpoint.every_s, plan.ideal_step_s) > most_checkpoints) {
+    fields.reject("every", fmt::format("the run would have more than {:.0f} checkpoints", most_checkpoints));
+  }
+  if (fields.has("stall") == fields.has("size")) {
+    fields.self().reject("give either 'stall' or 'size'");
+  }
+  if (fields.has("stall")) {
+    checkpoint.stall_s = fields.number("stall");
+    return checkpoint;
+  }
+  checkpoint.bytes = fields.number("size");
+  for (const auto& [id, ranks] : ranks_by_cluster(setting.topology(), plan.placement)) {
+    const Cluster& cluster = setting.topology()[id];
+    if (!cluster.storage.valid()) {
+      fields.reject("size", fmt::format("the cluster {} has no 'storage' to write to", cluster.name));
+    }
+    checkpoint.store_shares.emplace_back(link_of(cluster.storage, Direction::Up),
+                                         static_cast<double>(ranks) / plan.placement.ranks());
+  }
+  return checkpoint;
+}
+
+WorkloadSpec read_training(const Fields& fields, WorkloadSetting& setting) {
+  if (!fields.has("step") && !fields.has("model")) {
+    fields.self().reject("give a measured 'step' or a 'model'");
+  }
+  const Topology& topology = setting.topology();
+  Step step = fields.has("step") ? read_measured_step(fields, setting) : read_modelled_step(fields, setting);
+  const Fields timeouts(fields.object("timeouts"), timeouts_section());
+  TrainingPlan plan{
+      .placement = std::move(step.placement),
+      .graph = std::move(step.graph),
+      .transport_timeout_s = timeouts.number("transport"),
+      .watchdog_s = timeouts.number("watchdog"),
+      .restart_s = fields.number("restart"),
+  };
+  plan.ideal_step_s = ideal_step_s(topology, plan.graph, plan.placement);
+  const std::string ideal_step = format_quantity(plan.ideal_step_s, Dimension::Time);
+  if (setting.duration_s() / plan.ideal_step_s > most_steps) {
+    fields.self().reject(fmt::format("its step takes {}, so the run would have more than {:.0f} steps",
+                                     ideal_step, most_steps));
+  }
+  for (const auto& [cluster, ranks] : ranks_by_cluster(topology, plan.placement)) {
+    plan.jitter = std::max(plan.jitter, topology[cluster].profile.overheads.jitter);
+  }
+  if (fields.has("checkpoint")) {
+    plan.checkpoint =
+        read_checkpoint(Fields(fields.input("checkpoint"), checkpoint_section()), setting, plan);
+  }
+  return {.gpus = plan.placement.ranks(),
+          .description = fmt::format("{} on {}, ideal step {}", step.description,
+                                     describe_placement(topology, plan.placement), ideal_step),
+          .create = [plan = std::move(plan)](const WorkloadSpec& spec, const Fleet& fleet) {
+            return std::make_unique<TrainingJob>(spec, fleet, plan);
+          }};
+}
+
+Section training_section() {
+  std::vector<Param> params = {
+      on_param(),
+      {"gpus", ParamType::Integer, "Ranks. A modelled step gets them from `parallel`", "", gpu_counts},
+      {"step", ParamType::Nested, "For a measured step: its times and sizes"},
+  };
+  std::ranges::copy(recipe_params(), std::back_inserter(params));
+  params.insert(params.end(),
+                {
+                    {"checkpoint", ParamType::Nested, "Without it, a restart begins from step 0"},
+                    {"timeouts", ParamType::Nested, "When a stalled job hangs, and a hung one dies"},
+                    {"restart", ParamType::Time, "From having healthy nodes to stepping again", "5min"},
+                });
+  return workload_section(
+      "training",
+      "A synchronous job that steps from time 0. Its step is either measured (`step`) or modelled (`model`).",
+      params);
+}
+
+}  // namespace
+
+const WorkloadKind& training_kind() {
+  static const Section section = training_section();
+  static const WorkloadKind kind = [] {
+    std::vector<const Section*> sections = {&section, &step_section()};
+    std::ranges::copy(recipe_sections(), std::back_inserter(sections));
+    sections.insert(sections.end(), {&checkpoint_section(), &timeouts_section()});
+    return WorkloadKind{"training", sections, training_metrics(), read_training};
+  }();
+  return kind;
+}
+
+}  // namespace fleetdrill

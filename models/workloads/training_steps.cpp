@@ -1,0 +1,183 @@
+#include "models/workloads/training_steps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/collectives/ring.hpp"
+#include "models/workloads/roofline.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// Activations and gradients travel in BF16.
+constexpr double value_bytes = 2;
+/// After attention and after the MLP, in each pass.
+constexpr double all_reduces_in_layer = 2;
+
+std::vector<int> ranks_along(int first, Axis axis) {
+  std::vector<int> ranks;
+  ranks.reserve(axis.size);
+  for (int position = 0; position < axis.size; ++position) {
+    ranks.push_back(first + position * axis.stride);
+  }
+  return ranks;
+}
+
+class PipelineBuilder {
+ public:
+  PipelineBuilder(const Topology& topology, const Placement& placement, const TrainingRecipe& recipe)
+      : topology_(topology), placement_(placement), recipe_(recipe) {}
+
+  StepGraph build() && {
+    add_cells();
+    add_pass(Pass::Forward);
+    add_pass(Pass::Backward);
+    add_gradient_exchange();
+    std::vector<TaskId> updates;
+    for (const Cell& cell : cells_) {
+      updates.push_back(graph_.compute(cell.crew, cell.times.optimizer_s));
+    }
+    graph_.add_phase(graph_.parallel(std::move(updates)));
+    return std::move(graph_);
+  }
+
+ private:
+  enum class Pass : std::uint8_t { Forward, Backward };
+
+  /// The tensor-parallel ranks of one stage of one replica.
+  struct Cell {
+    int stage = 0;
+    int replica = 0;
+    CrewId crew;
+    GroupId all_reduce;
+    StageTimes times;
+  };
+
+  [[nodiscard]] double activation_bytes() const {
+    return value_bytes * recipe_.micro_batch_tokens() * recipe_.model.hidden;
+  }
+
+  /// Ranks on different kinds of GPU go at the pace of the slowest.
+  [[nodiscard]] StageTimes slowest_times(int stage, const std::vector<int>& ranks) const {
+    StageTimes slowest;
+    for (const int rank : ranks) {
+      const StageTimes times =
+          roofline_times(recipe_, stage, topology_[topology_.cluster_of(placement_.gpu_of(rank))].profile);
+      slowest = {std::max(slowest.forward_s, times.forward_s), std::max(slowest.backward_s, times.backward_s),
+                 std::max(slowest.optimizer_s, times.optimizer_s)};
+    }
+    return slowest;
+  }
+
+  void add_cells() {
+    const ExchangeId exchange = graph_.add_exchange();
+    for (int stage = 0; stage < recipe_.pp.size; ++stage) {
+      for (int replica = 0; replica < recipe_.dp.size; ++replica) {
+        const std::vector<int> ranks = ranks_along(recipe_.rank_of(stage, replica, 0), recipe_.tp);
+        cells_.push_back({stage, replica, graph_.add_crew(ranks),
+                          graph_.add_group(exchange, ring_transfers(CollectiveOp::AllReduce, ranks,
+                                                                    activation_bytes(), placement_)),
+                          slowest_times(stage, ranks)});
+      }
+    }
+  }
+
+  /// One chunk of one micro-batch in one cell.
+  TaskId add_work(const Cell& cell, Pass pass) {
+    const double passes = pass == Pass::Backward && recipe_.recompute == Recompute::Full ? 2 : 1;
+    const double all_reduces =
+        passes * all_reduces_in_layer * recipe_.layers_of(cell.stage) / recipe_.interleave;
+    const double compute_s =
+        (pass == Pass::Forward ? cell.times.forward_s : cell.times.backward_s) / recipe_.interleave;
+    const TaskId communicate = graph_.communicate(cell.all_reduce, all_reduces);
+    return graph_.series({communicate, graph_.compute(cell.crew, compute_s)});
+  }
+
+  /// Every GPU of a stage sends its shard of the activations, or of their gradients, to its twin.
+  GroupId add_sends(ExchangeId exchange, int from_stage, int to_stage) {
+    std::vector<Transfer> transfers;
+    for (int replica = 0; replica < recipe_.dp.size; ++replica) {
+      for (int shard = 0; shard < recipe_.tp.size; ++shard) {
+        transfers.push_back({.hops = {{recipe_.rank_of(from_stage, replica, shard),
+                                       recipe_.rank_of(to_stage, replica, shard)}},
+                             .bytes = activation_bytes() / recipe_.tp.size});
+      }
+    }
+    return graph_.add_group(exchange, std::move(transfers));
+  }
+
+  /// A pipeline is a flow shop. Its first chunk passes each stage in turn, and each further chunk adds the
+  /// time of the slowest stage. So a slow GPU costs once for each micro-batch, but hardly widens the bubble.
+  void add_pass(Pass pass) {
+    const int stages = recipe_.pp.size;
+    std::vector<std::vector<TaskId>> work_of_stage(stages);
+    std::vector<std::vector<TaskId>> work_of_replica(recipe_.dp.size);
+    for (const Cell& cell : cells_) {
+      const TaskId work = add_work(cell, pass);
+      work_of_stage[cell.stage].push_back(work);
+      work_of_replica[cell.replica].push_back(work);
+    }
+
+    const ExchangeId exchange = graph_.add_exchange();
+    const int chunks = recipe_.micro_batches * recipe_.interleave;
+    std::vector<TaskId> first_sends;
+    std::vector<TaskId> steady_stages;
+    for (int stage = 0; stage < stages; ++stage) {
+      const int next = stage + (pass == Pass::Forward ? 1 : -1);
+      TaskId send;
+      if (next >= 0 && next < stages) {
+        send = first_sends.emplace_back(graph_.communicate(add_sends(exchange, stage, next)));
+      } else if (recipe_.interleave > 1) {
+        // Each chunk of a micro-batch but its last goes back round to the other end.
+        const double wrapping = static_cast<double>(chunks - recipe_.micro_batches) / (chunks - 1);
+        send = graph_.communicate(add_sends(exchange, stage, (next + stages) % stages), wrapping);
+      }
+      steady_stages.push_back(graph_.series({send, graph_.parallel(work_of_stage[stage])}));
+    }
+
+    std::vector<TaskId> first_chunks;
+    first_chunks.reserve(work_of_replica.size());
+    for (std::vector<TaskId>& work : work_of_replica) {
+      first_chunks.push_back(graph_.series(std::move(work)));
+    }
+    graph_.add_phase(
+        graph_.series({graph_.series(std::move(first_sends)), graph_.parallel(std::move(first_chunks))}));
+    graph_.add_phase(graph_.series({graph_.parallel(std::move(steady_stages))}, chunks - 1));
+  }
+
+  void add_gradient_exchange() {
+    std::vector<Transfer> rings;
+    for (int stage = 0; stage < recipe_.pp.size; ++stage) {
+      for (int shard = 0; shard < recipe_.tp.size; ++shard) {
+        std::ranges::move(
+            ring_transfers(CollectiveOp::AllReduce, ranks_along(recipe_.rank_of(stage, 0, shard), recipe_.dp),
+                           value_bytes * recipe_.parameters_on_gpu(stage), placement_),
+            std::back_inserter(rings));
+      }
+    }
+    graph_.add_phase(graph_.communicate(graph_.add_group(graph_.add_exchange(), std::move(rings))));
+  }
+
+  const Topology& topology_;
+  const Placement& placement_;
+  const TrainingRecipe& recipe_;
+  StepGraph graph_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace
+
+StepGraph measured_step(const Placement& placement, double compute_s, double all_reduce_bytes) {
+  const std::vector<int> ranks = ranks_along(0, {.size = placement.ranks()});
+  StepGraph graph;
+  graph.add_phase(graph.compute(graph.add_crew(ranks), compute_s));
+  graph.add_phase(graph.communicate(graph.add_group(
+      graph.add_exchange(), ring_transfers(CollectiveOp::AllReduce, ranks, all_reduce_bytes, placement))));
+  return graph;
+}
+
+StepGraph modelled_step(const Topology& topology, const Placement& placement, const TrainingRecipe& recipe) {
+  return PipelineBuilder(topology, placement, recipe).build();
+}
+
+}  // namespace fleetdrill

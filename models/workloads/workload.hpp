@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/core/metrics.hpp"
+#include "models/core/series.hpp"
+#include "models/core/timeline.hpp"
+#include "models/steps/fidelity.hpp"
+#include "models/steps/link_sharing.hpp"
+#include "models/workloads/node_allocator.hpp"
+
+namespace fleetdrill {
+
+class TrainingJob;
+
+/// What workloads run on, in one run.
+struct Fleet {
+  Clock& clock;
+  Timeline& timeline;
+  const Topology& topology;
+  const TrueState& state;
+  Router& router;
+  Transport& transport;
+  LinkSharing& sharing;
+  NodeAllocator& allocator;
+  Fidelity fidelity;
+  RandomStream stream;
+  double duration_s;
+};
+
+/// A workload in one run. It holds its nodes from its creation, and starts once the faults of time 0 are in
+/// place.
+class Workload {
+ public:
+  Workload() = default;
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  virtual ~Workload() = default;
+
+  virtual void start() = 0;
+  /// Ends a bin of the run's series.
+  virtual void end_bin(double /*bin_s*/) {}
+  /// Adds, by link, the bytes sent since the last call that the transport has not seen.
+  virtual void add_unseen_traffic(std::vector<double>& /*link_bytes*/) {}
+  /// At the end of the run. `notes` gets a sentence for any work left unfinished.
+  virtual void finish(MetricWriter& metrics, std::vector<std::string>& notes) = 0;
+  [[nodiscard]] virtual std::vector<Series> series() const { return {}; }
+  /// For the workloads that remediation acts on.
+  [[nodiscard]] virtual TrainingJob* as_job() { return nullptr; }
+};
+
+/// A workload as the scenario describes it, checked and placed. Runs share it.
+struct WorkloadSpec {
+  std::string name;
+  JobId id;
+  ClassId traffic_class;
+  /// GPUs that it holds.
+  int gpus = 0;
+  /// One line for people.
+  std::string description;
+  /// The spec must outlive the workload.
+  std::function<std::unique_ptr<Workload>(const WorkloadSpec&, const Fleet&)> create;
+};
+
+}  // namespace fleetdrill

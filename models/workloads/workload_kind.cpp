@@ -1,0 +1,107 @@
+#include "models/workloads/workload_kind.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "models/routing/wan_paths.hpp"
+
+namespace fleetdrill {
+
+const std::vector<WorkloadKind>& workload_kinds() {
+  static const std::vector<WorkloadKind> kinds = {flows_kind(), collective_kind(), training_kind()};
+  return kinds;
+}
+
+const Section& common_workload_section() {
+  static const Section section{
+      "workloads.NAME",
+      "Every workload has these keys. Workloads are placed in name order, and their metrics start with their "
+      "names.",
+      {
+          {"kind", ParamType::Text, "One of the kinds below"},
+          {"class", ParamType::Text, "The name of its traffic class. Links treat all classes alike",
+           "default"},
+      }};
+  return section;
+}
+
+Section workload_section(std::string_view kind, std::string_view help, const std::vector<Param>& params) {
+  return {fmt::format("workloads.NAME, of kind {}", kind), help, params, &common_workload_section()};
+}
+
+Param on_param() {
+  return {
+      "on", ParamType::Nested,
+      "A cluster, a node pattern or a list of these, filled in that order. Optional if there is one cluster"};
+}
+
+WorkloadSetting::WorkloadSetting(const PartFinder& finder, double duration_s)
+    : finder_(finder), duration_s_(duration_s), taken_(finder.topology().nodes().size()) {}
+
+ClassId WorkloadSetting::class_named(const std::string& name) {
+  const auto position = static_cast<std::size_t>(std::ranges::find(classes_, name) - classes_.begin());
+  if (position == classes_.size()) {
+    classes_.push_back(name);
+  }
+  return ClassId(position);
+}
+
+std::vector<NodeId> WorkloadSetting::nodes_allowed(const Fields& workload) const {
+  if (!workload.has("on") && topology().clusters().size() == 1) {
+    return topology().clusters().front().nodes;
+  }
+  std::vector<NodeId> nodes;
+  for (const Input& pattern : workload.input("on").one_or_many()) {
+    const bool names_nodes = pattern.text().find('/') != std::string::npos;
+    for (const Part part : finder_.find(pattern, names_nodes ? PartKind::Node : PartKind::Cluster)) {
+      const std::vector<NodeId> more =
+          names_nodes ? std::vector{part.node()} : topology()[part.cluster()].nodes;
+      nodes.insert(nodes.end(), more.begin(), more.end());
+    }
+  }
+  return nodes;
+}
+
+Placement WorkloadSetting::place(const Fields& workload, std::string_view size_key, int gpus) {
+  std::vector<NodeId> nodes;
+  int found = 0;
+  for (const NodeId node : nodes_allowed(workload)) {
+    if (found >= gpus || taken_[node.index()] || topology()[node].spare) {
+      continue;
+    }
+    const ClusterId cluster = topology()[node].cluster;
+    const ClusterId previous = nodes.empty() ? cluster : topology()[nodes.back()].cluster;
+    if (!are_joined(topology(), previous, cluster)) {
+      workload.reject("on", fmt::format("the workload spans {} and {}, but no 'wan' link joins them",
+                                        topology()[previous].name, topology()[cluster].name));
+    }
+    taken_[node.index()] = true;
+    nodes.push_back(node);
+    found += topology()[node].gpus;
+  }
+  if (found < gpus) {
+    workload.reject(size_key, fmt::format("it needs {} GPUs, but only {} are free where it may run. Spares "
+                                          "are not free, nor are the nodes of "
+                                          "workloads whose names come earlier",
+                                          gpus, found));
+  }
+  return {topology(), std::move(nodes), gpus};
+}
+
+std::string describe_placement(const Topology& topology, const Placement& placement) {
+  std::map<ClusterId, int> counts;
+  for (const NodeId node : placement.nodes()) {
+    ++counts[topology[node].cluster];
+  }
+  std::string text;
+  for (const auto& [cluster, count] : counts) {
+    text +=
+        text.empty() ? fmt::format("{} node{}", count, count == 1 ? "" : "s") : fmt::format(" and {}", count);
+    text += " of " + topology[cluster].name;
+  }
+  return text;
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/collectives/placement.hpp"
+#include "models/core/fields.hpp"
+#include "models/topology/part_finder.hpp"
+#include "models/workloads/workload.hpp"
+
+namespace fleetdrill {
+
+/// What the workloads of one scenario share while they are read.
+class WorkloadSetting {
+ public:
+  WorkloadSetting(const PartFinder& finder, double duration_s);
+
+  [[nodiscard]] const PartFinder& finder() const { return finder_; }
+  [[nodiscard]] const Topology& topology() const { return finder_.topology(); }
+  [[nodiscard]] double duration_s() const { return duration_s_; }
+
+  /// Takes the lowest-numbered free nodes of the workload's `on`. `size_key` is blamed if they are too few.
+  Placement place(const Fields& workload, std::string_view size_key, int gpus);
+  ClassId class_named(const std::string& name);
+
+ private:
+  [[nodiscard]] std::vector<NodeId> nodes_allowed(const Fields& workload) const;
+
+  const PartFinder& finder_;
+  double duration_s_;
+  std::vector<bool> taken_;
+  std::vector<std::string> classes_;
+};
+
+/// A new kind of workload is one file and one line in `workload_kinds`.
+struct WorkloadKind {
+  std::string_view name;
+  /// The workload's own section first, then those nested in it.
+  std::vector<const Section*> sections;
+  MetricSpecs metrics;
+  /// Gives the spec's size, description and `create`.
+  WorkloadSpec (*read)(const Fields& fields, WorkloadSetting& setting) = nullptr;
+};
+
+const WorkloadKind& flows_kind();
+const WorkloadKind& collective_kind();
+const WorkloadKind& training_kind();
+
+const std::vector<WorkloadKind>& workload_kinds();
+
+const Section& common_workload_section();
+/// A kind's section: its own keys, and those that all workloads have.
+Section workload_section(std::string_view kind, std::string_view help, const std::vector<Param>& params);
+/// The key `on`, for kinds that hold nodes.
+Param on_param();
+constexpr Range gpu_counts{1, 2'097'152};
+
+/// Such as "16 nodes of east and 16 of west".
+std::string describe_placement(const Topology& topology, const Placement& placement);
+
+}  // namespace fleetdrill

@@ -1,0 +1,159 @@
+#include "sim/run/simulation.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "models/operations/operations.hpp"
+#include "models/operations/scorecard.hpp"
+#include "models/routing/reconvergence.hpp"
+#include "models/telemetry/monitor.hpp"
+#include "sim/run/utilisation.hpp"
+#include "sim/scenario/policy.hpp"
+#include "sim/scenario/world.hpp"
+
+namespace fleetdrill {
+namespace {
+
+constexpr int bins_in_run = 240;
+constexpr std::size_t most_events_kept = 200'000;
+
+std::vector<std::unique_ptr<Workload>> create_workloads(const World& world, const Fleet& fleet) {
+  std::vector<std::unique_ptr<Workload>> workloads;
+  workloads.reserve(world.workloads.size());
+  for (const auto& [kind, spec] : world.workloads) {
+    workloads.push_back(spec.create(spec, fleet));
+  }
+  return workloads;
+}
+
+std::vector<TrainingJob*> jobs_among(const std::vector<std::unique_ptr<Workload>>& workloads) {
+  std::vector<TrainingJob*> jobs;
+  jobs.reserve(workloads.size());
+  for (const auto& workload : workloads) {
+    jobs.push_back(workload->as_job());
+  }
+  return jobs;
+}
+
+/// Wires the parts of one run together. They hear of a change in the order in which they are declared.
+class Simulation {
+ public:
+  Simulation(const World& world, const Policy& policy, const RunOptions& options, Engine& engine)
+      : world_(world),
+        options_(options),
+        engine_(engine),
+        timeline_(engine.clock(), options.record ? most_events_kept : 0),
+        state_(engine.clock(), *world.topology),
+        router_(*world.topology, *policy.routing),
+        reconvergence_(engine.clock(), *world.topology, state_, router_, timeline_, policy.reconverge_s),
+        transport_(engine.clock(), engine.network(), router_, state_),
+        sharing_(engine.clock(), state_, router_, transport_),
+        allocator_(*world.topology),
+        fleet_{engine.clock(),  timeline_, *world.topology, state_,           router_,
+               transport_,      sharing_,  allocator_,      options.fidelity, RandomStream(options.seed),
+               world.duration_s},
+        injector_(engine.clock(), timeline_, *world.topology, state_, fleet_.stream.fork("faults"),
+                  world.duration_s),
+        workloads_(create_workloads(world, fleet_)),
+        jobs_(jobs_among(workloads_)),
+        scorecard_(fleet_, jobs_),
+        monitor_(fleet_, jobs_, world.sensors),
+        operations_(fleet_, state_, jobs_, policy.remediation.times) {
+    operations_.cordoned().subscribe([this](NodeId node) { scorecard_.count_cordon(node); });
+    enact(policy.remediation.rules, monitor_, operations_, [this](const Rule& rule, const Alert& alert) {
+      const std::string subject =
+          alert.node.valid() ? fleet_.topology.name_of(alert.node) : jobs_[alert.job.index()]->name();
+      return timeline_.add({EventKind::Decision, rule.name, subject, alert.event});
+    });
+    if (options.record) {
+      transport_.start_meter(utilisation_.emplace(*world.topology).link_bytes());
+    }
+  }
+
+  RunResult run() {
+    for (const FaultSource& source : world_.faults) {
+      source(injector_);
+    }
+    fleet_.clock.at(0, Rank::Action, [this] { std::ranges::for_each(workloads_, &Workload::start); });
+    // Bins end whether or not they are recorded, so that recording cannot change even the rounding.
+    for (int bin = 1; bin < bins_in_run; ++bin) {
+      fleet_.clock.at(bin * bin_s(), Rank::Sample, [this] { end_bin(); });
+    }
+    // A step that ends with the run counts. Fast mode allows for rounding by itself.
+    engine_.run_until(world_.duration_s +
+                      (options_.fidelity == Fidelity::Detailed ? time_tolerance_s(world_.duration_s) : 0));
+    end_bin();
+    return collect();
+  }
+
+ private:
+  [[nodiscard]] double bin_s() const { return world_.duration_s / bins_in_run; }
+
+  void end_bin() {
+    for (const auto& workload : workloads_) {
+      workload->end_bin(bin_s());
+    }
+    if (utilisation_) {
+      transport_.read_meter();
+      for (const auto& workload : workloads_) {
+        workload->add_unseen_traffic(utilisation_->link_bytes());
+      }
+      utilisation_->end_bin(bin_s());
+    }
+  }
+
+  RunResult collect() {
+    RunResult result{.bin_s = bin_s()};
+    MetricWriter fleet_metrics_writer(result.metrics, "fleet", fleet_metrics());
+    scorecard_.write(fleet_metrics_writer);
+    for (const auto& [kind, spec] : world_.workloads) {
+      MetricWriter metrics(result.metrics, spec.name, kind->metrics);
+      workloads_[spec.id.index()]->finish(metrics, result.notes);
+    }
+    for (const auto& [first, second] : sharing_.resonant_pairs()) {
+      result.notes.push_back(
+          fmt::format("{} and {} share a link and have nearly equal steps, so they can lock in or out of "
+                      "step, which fast mode cannot show. Check with --fidelity detailed.",
+                      first, second));
+    }
+    if (utilisation_) {
+      result.events = timeline_.events();
+      result.events_dropped = timeline_.dropped();
+      for (const auto& workload : workloads_) {
+        std::ranges::move(workload->series(), std::back_inserter(result.series));
+      }
+      std::ranges::move(utilisation_->series(), std::back_inserter(result.series));
+    }
+    return result;
+  }
+
+  const World& world_;
+  RunOptions options_;
+  Engine& engine_;
+  Timeline timeline_;
+  TrueState state_;
+  Router router_;
+  Reconvergence reconvergence_;
+  Transport transport_;
+  LinkSharing sharing_;
+  NodeAllocator allocator_;
+  Fleet fleet_;
+  Injector injector_;
+  std::vector<std::unique_ptr<Workload>> workloads_;
+  std::vector<TrainingJob*> jobs_;
+  Scorecard scorecard_;
+  Monitor monitor_;
+  Operations operations_;
+  std::optional<UtilisationSeries> utilisation_;
+};
+
+}  // namespace
+
+RunResult simulate(const Variant& variant, const RunOptions& options, const EngineFactory& make_engine) {
+  const std::unique_ptr<Engine> engine = make_engine(variant.topology->healthy_capacities());
+  return Simulation(*variant.world, *variant.policy, options, *engine).run();
+}
+
+}  // namespace fleetdrill

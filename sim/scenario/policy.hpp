@@ -1,0 +1,21 @@
+#pragma once
+
+#include "models/policies/remediation.hpp"
+#include "models/routing/routing_scheme.hpp"
+
+namespace fleetdrill {
+
+/// How a fleet is run: the things that `compare` varies.
+struct Policy {
+  const RoutingScheme* routing = nullptr;
+  double reconverge_s = 0;
+  Remediation remediation;
+};
+
+const Section& policy_section();
+Policy read_policy(const Fields& fields);
+
+/// Applies the policy's `set` to a copy of the scenario.
+Value apply_policy_overrides(const Fields& policy, Value scenario);
+
+}  // namespace fleetdrill

@@ -1,0 +1,197 @@
+#include "sim/scenario/scenario.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "models/core/errors.hpp"
+#include "models/operations/scorecard.hpp"
+#include "sim/scenario/policy.hpp"
+#include "sim/scenario/sections.hpp"
+#include "sim/scenario/world.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// A world, with the tree that it was read from and the defaults that went into it.
+struct ReadWorld {
+  Value tree;
+  Findings findings;
+  std::shared_ptr<const World> world;
+};
+
+ReadWorld read_world_of(Value tree, const std::filesystem::path& folder) {
+  ReadWorld read{.tree = std::move(tree)};
+  read.world = std::make_shared<const World>(
+      read_world(Fields(Input(read.tree, "", read.findings), scenario_section()), folder));
+  return read;
+}
+
+/// Before anything else, since a later format has keys that this one would call unknown.
+void refuse_later_version(const Value& root, Findings& findings) {
+  const Value* version = root.find("version");
+  if (version != nullptr && version->is(Value::Kind::Number) &&
+      version->as_number() > scenario_format_version) {
+    Input(*version, "version", findings)
+        .reject(fmt::format("{} is later than the format that this program reads, which is {}",
+                            version->describe(), scenario_format_version));
+  }
+}
+
+std::vector<DeclaredMetric> declared_metrics(const World& world) {
+  std::vector<DeclaredMetric> metrics;
+  const auto add = [&](const std::string& owner, const MetricSpecs& specs) {
+    for (const MetricSpec& spec : specs) {
+      metrics.push_back({owner, fmt::format("{}.{}", owner, spec.name), spec});
+    }
+  };
+  for (const auto& [kind, spec] : world.workloads) {
+    add(spec.name, kind->metrics);
+  }
+  add("fleet", fleet_metrics());
+  return metrics;
+}
+
+Value resolve(const ReadWorld& read, const std::string& policy_name, const Value& policy,
+              const Findings& policy_findings) {
+  Value resolved = read.tree;
+  resolved.erase("expect");
+  resolved.set("baseline", Value::text(policy_name));
+  resolved.set("policies", Value::map()).set(policy_name, policy).erase("set");
+  for (const auto* assumptions :
+       {&read.findings.assumptions, &read.world->files, &policy_findings.assumptions}) {
+    for (const Assumption& assumption : *assumptions) {
+      set_path(resolved, assumption.path, assumption.value);
+    }
+  }
+  return resolved;
+}
+
+class ScenarioReader {
+ public:
+  ScenarioReader(const Value& root, const std::filesystem::path& folder) : root_(root), folder_(folder) {}
+
+  Scenario read() && {
+    refuse_later_version(root_, scenario_.findings);
+    const Fields fields(Input(root_, "", scenario_.findings), scenario_section());
+    static_cast<void>(fields.integer("version"));
+    scenario_.title = fields.has("title") ? fields.text("title") : "";
+    scenario_.seed = static_cast<std::uint64_t>(fields.number("seed"));
+    for (const auto& [name, policy] : fields.object("policies").named()) {
+      add_variant(name, policy.value());
+    }
+    if (scenario_.variants.empty()) {
+      add_variant("default", Value::map(root_.origin()));
+    }
+    scenario_.baseline = fields.has("baseline") ? policy_named(fields.input("baseline"))
+                                                : scenario_.variants.front().policy_name;
+    for (const Input& expectation : fields.list("expect")) {
+      add_expectation(Fields(expectation, expectation_section()));
+    }
+    return std::move(scenario_);
+  }
+
+ private:
+  void add_variant(const std::string& name, const Value& policy_value) {
+    Findings findings;
+    const Fields fields(Input(policy_value, "policies." + name, findings), policy_section());
+    std::optional<ReadWorld> own;
+    if (fields.has("set")) {
+      own = read_world_of(apply_policy_overrides(fields, root_), folder_);
+    } else if (!common_) {
+      common_ = read_world_of(root_, folder_);
+    }
+    const ReadWorld& read = own ? *own : *common_;
+    const auto policy = std::make_shared<const Policy>(read_policy(fields));
+    Variant variant{
+        .policy_name = name,
+        .policy_description =
+            fmt::format("{} routing, {} remediation", policy->routing->name,
+                        policy->remediation.base == "none" ? "no" : policy->remediation.base),
+        .duration_s = read.world->duration_s,
+        .topology = read.world->topology,
+        .world = read.world,
+        .policy = policy,
+        .metrics = declared_metrics(*read.world),
+        .resolved = resolve(read, name, policy_value, findings),
+    };
+    for (const auto& [kind, spec] : read.world->workloads) {
+      variant.workloads.push_back({spec.name, std::string(kind->name), spec.gpus, spec.description});
+    }
+    scenario_.variants.push_back(std::move(variant));
+    take_findings(read.findings);
+    take_findings(findings);
+  }
+
+  /// Policies mostly read the same world, and the user should hear of each thing once.
+  void take_findings(const Findings& findings) {
+    for (const Assumption& assumption : findings.assumptions) {
+      if (told_.insert(assumption.path + "=" + assumption.value.describe()).second) {
+        scenario_.findings.assumptions.push_back(assumption);
+      }
+    }
+    for (const std::string& warning : findings.warnings) {
+      if (told_.insert(warning).second) {
+        scenario_.findings.warnings.push_back(warning);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string policy_named(const Input& name) const {
+    const std::string& text = name.text();
+    try {
+      return scenario_.variant(text).policy_name;
+    } catch (const InputError& error) {
+      name.reject(error.what());
+    }
+  }
+
+  void add_expectation(const Fields& fields) {
+    const Expectation expectation{
+        .metric = fields.text("metric"),
+        .policy = fields.has("policy") ? policy_named(fields.input("policy")) : "",
+        .at_least = fields.optional_number("at_least"),
+        .at_most = fields.optional_number("at_most"),
+    };
+    if (!expectation.at_least && !expectation.at_most) {
+      fields.self().reject("give 'at_least' or 'at_most'");
+    }
+    for (const Variant& variant : scenario_.variants) {
+      const std::vector<std::string> names = names_of(variant.metrics);
+      if ((expectation.policy.empty() || expectation.policy == variant.policy_name) &&
+          std::ranges::find(names, expectation.metric) == names.end()) {
+        fields.reject("metric", fmt::format("there is no metric {}. {}", quote(expectation.metric),
+                                            suggest(expectation.metric, names)));
+      }
+    }
+    scenario_.expectations.push_back(expectation);
+  }
+
+  const Value& root_;
+  const std::filesystem::path& folder_;
+  Scenario scenario_;
+  /// The world of all policies that have no `set`.
+  std::optional<ReadWorld> common_;
+  std::set<std::string> told_;
+};
+
+}  // namespace
+
+const Variant& Scenario::variant(std::string_view policy_name) const {
+  std::vector<std::string> names;
+  for (const Variant& candidate : variants) {
+    if (candidate.policy_name == policy_name) {
+      return candidate;
+    }
+    names.push_back(candidate.policy_name);
+  }
+  throw InputError(fmt::format("there is no policy {}. {}", quote(policy_name), suggest(policy_name, names)));
+}
+
+Scenario read_scenario(const Value& root, const std::filesystem::path& folder) {
+  return ScenarioReader(root, folder).read();
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,79 @@
+#include "sim/scenario/sections.hpp"
+
+#include "injectors/arrivals.hpp"
+#include "models/topology/fleet_reader.hpp"
+#include "sim/scenario/policy.hpp"
+#include "sim/scenario/scenario.hpp"
+#include "sim/scenario/world.hpp"
+
+namespace fleetdrill {
+
+const Section& scenario_section() {
+  constexpr double largest_exact_integer = 0x1p53;
+  static const Section section{
+      "The scenario",
+      "Only `version`, `duration` and `clusters` are required.",
+      {
+          {"version", ParamType::Integer, "The version of this format", "", {1, scenario_format_version}},
+          {"title", ParamType::Text, "Free text"},
+          {"duration",
+           ParamType::Time,
+           "How much time is simulated",
+           "",
+           {.low = 1e-6, .high = 3650 * day_s}},
+          {"seed", ParamType::Integer, "Decides every random draw", "1", {0, largest_exact_integer}},
+          {"physics",
+           ParamType::Choice,
+           "`ideal` is the physical bound: nominal rates, and no delay inside a cluster, jitter or telemetry "
+           "noise",
+           "calibrated",
+           {},
+           {"calibrated", "ideal"}},
+          {"clusters", ParamType::Nested, "Clusters by name"},
+          {"wan", ParamType::Nested, "Links between clusters, by name"},
+          {"workloads", ParamType::Nested, "Workloads by name"},
+          {"faults", ParamType::Nested, "A list of faults"},
+          {"telemetry", ParamType::Nested, "The quality of the signals that policies read"},
+          {"policies", ParamType::Nested, "Policies by name. Without any there is one, named `default`"},
+          {"baseline", ParamType::Text,
+           "The policy that `run` uses and `compare` measures against. Default: the first by name"},
+          {"expect", ParamType::Nested, "A list of expectations"},
+      }};
+  return section;
+}
+
+const Section& expectation_section() {
+  constexpr Range any{.low = -infinity};
+  static const Section section{
+      "expect[]",
+      "A limit on a metric. It is checked for mistakes, but `run` and `compare` do not judge it.",
+      {
+          {"metric", ParamType::Text, "The metric's full name"},
+          {"policy", ParamType::Text, "The policy that it binds. Default: all"},
+          {"at_least", ParamType::Number, "The lowest value allowed", "", any},
+          {"at_most", ParamType::Number, "The highest value allowed", "", any},
+      }};
+  return section;
+}
+
+std::vector<const Section*> all_sections() {
+  std::vector<const Section*> sections = {&scenario_section()};
+  const auto add = [&](const std::vector<const Section*>& more) {
+    sections.insert(sections.end(), more.begin(), more.end());
+  };
+  add(fleet_sections());
+  add({&common_workload_section()});
+  for (const WorkloadKind& kind : workload_kinds()) {
+    add(kind.sections);
+  }
+  add({&arrivals_section()});
+  for (const FaultKind& kind : fault_kinds()) {
+    add({&kind.section});
+  }
+  add({&telemetry_section(), &policy_section()});
+  add(remediation_sections());
+  add({&expectation_section()});
+  return sections;
+}
+
+}  // namespace fleetdrill

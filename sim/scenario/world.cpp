@@ -1,0 +1,62 @@
+#include "sim/scenario/world.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "models/core/errors.hpp"
+#include "models/topology/fleet_reader.hpp"
+#include "sim/files/fault_trace.hpp"
+
+namespace fleetdrill {
+namespace {
+
+void read_workloads(const Input& workloads, const PartFinder& finder, World& world) {
+  WorkloadSetting setting(finder, world.duration_s);
+  for (const auto& [name, input] : workloads.named()) {
+    if (name == "fleet" || name == "network" || name == "alerts") {
+      input.reject(fmt::format("a workload cannot be named '{}', which is kept for other metrics", name));
+    }
+    const WorkloadKind& kind = workload_kinds()[input.kind(names_of(workload_kinds()))];
+    const Fields fields(input, *kind.sections.front());
+    WorkloadSpec spec = kind.read(fields, setting);
+    spec.name = name;
+    spec.id = JobId(world.workloads.size());
+    spec.traffic_class = setting.class_named(fields.text("class"));
+    world.workloads.push_back({&kind, std::move(spec)});
+  }
+}
+
+void read_faults(const std::vector<Input>& faults, const PartFinder& finder,
+                 const std::filesystem::path& folder, World& world) {
+  const auto load_trace = [&](const Input& file) {
+    const std::filesystem::path path = folder / file.text();
+    world.files.push_back({file.path(), Value::text(std::filesystem::absolute(path).string())});
+    try {
+      return read_fault_trace(path);
+    } catch (const InputError& error) {
+      file.reject(error.what());
+    }
+  };
+  FaultSetting setting{finder, world.duration_s, load_trace};
+  for (const Input& fault : faults) {
+    const FaultKind& kind = fault_kinds()[fault.kind(names_of(fault_kinds()))];
+    world.faults.push_back(kind.read(Fields(fault, kind.section), setting));
+  }
+}
+
+}  // namespace
+
+World read_world(const Fields& scenario, const std::filesystem::path& folder) {
+  const auto physics = static_cast<Physics>(scenario.choice("physics"));
+  World world{.duration_s = scenario.number("duration")};
+  world.topology = std::make_shared<const Topology>(
+      read_fleet(scenario.input("clusters"), scenario.object("wan"), physics));
+  const PartFinder finder(*world.topology);
+  read_workloads(scenario.object("workloads"), finder, world);
+  read_faults(scenario.list("faults"), finder, folder, world);
+  world.sensors = read_sensor_quality(scenario.object("telemetry"), physics);
+  return world;
+}
+
+}  // namespace fleetdrill

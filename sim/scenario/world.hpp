@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "injectors/fault_kind.hpp"
+#include "models/telemetry/sensors.hpp"
+#include "models/workloads/workload_kind.hpp"
+
+namespace fleetdrill {
+
+/// All of a scenario that is not a policy: the fleet, its work and its faults. Runs share it.
+struct World {
+  struct KindedWorkload {
+    const WorkloadKind* kind = nullptr;
+    WorkloadSpec spec;
+  };
+
+  double duration_s = 0;
+  std::shared_ptr<const Topology> topology;
+  /// In name order, which is also the order of their ids.
+  std::vector<KindedWorkload> workloads;
+  std::vector<FaultSource> faults;
+  SensorQuality sensors;
+  /// Each file that the scenario names, by its absolute path.
+  std::vector<Assumption> files;
+};
+
+/// `scenario` is the top-level object. Paths in it are relative to `folder`.
+World read_world(const Fields& scenario, const std::filesystem::path& folder);
+
+}  // namespace fleetdrill
