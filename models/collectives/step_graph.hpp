@@ -16,7 +16,17 @@ using ExchangeId = Id<struct ExchangeTag>;
 struct Hop {
   int from = 0;
   int to = 0;
+  /// How many times the transfer's `bytes` it carries.
+  double weight = 1;
+  /// How many times its delay counts in one lap of the transfer.
+  double laps = 1;
+  /// It stands for this many connections between the same leaves. Each is routed by itself, and they share
+  /// its bytes evenly.
+  int connections = 1;
 };
+
+/// How the delays of a transfer's hops make up one lap.
+enum class LapDelay : std::uint8_t { Sum, Longest };
 
 /// Hops that each carry `bytes` and move in step, like one pipelined ring.
 struct Transfer {
@@ -24,6 +34,10 @@ struct Transfer {
   double bytes = 0;
   /// How many times the data passes the hops one after the other, and so pays their delays.
   double laps = 1;
+  LapDelay lap_delay = LapDelay::Sum;
+  /// Its hops between nodes form one cycle, which leaves each node by the rank it came in on. So a library
+  /// that knows the topology may visit the nodes in another order.
+  bool is_ring = false;
 };
 
 /// Transfers that start together, and are waited for together.
@@ -60,8 +74,11 @@ class StepGraph {
   TaskId series(std::vector<TaskId> children, int repeats = 1);
   TaskId parallel(std::vector<TaskId> children);
   void add_phase(TaskId task);
+  /// With PXN, a hop between different rails takes NVLink to the receiver's rail first.
+  void set_pxn(bool pxn) { pxn_ = pxn; }
 
   [[nodiscard]] const std::vector<std::vector<int>>& crews() const { return crews_; }
+  [[nodiscard]] bool pxn() const { return pxn_; }
   [[nodiscard]] std::size_t exchange_count() const { return exchange_count_; }
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   /// Children come before their parents.
@@ -84,6 +101,7 @@ class StepGraph {
   std::vector<Group> groups_;
   std::vector<Task> tasks_;
   std::vector<TaskId> phases_;
+  bool pxn_ = false;
 };
 
 }  // namespace fleetdrill

@@ -37,6 +37,8 @@ struct NodeProfile {
   double bf16_flops = 0;
   /// 0 if the GPU has no FP8 units.
   double fp8_flops = 0;
+  /// Its NVSwitches can reduce (NVLS).
+  bool reduces_in_nvswitch = false;
   Overheads overheads;
 };
 

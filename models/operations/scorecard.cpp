@@ -76,7 +76,8 @@ void Scorecard::count_downtime(const Impairment& impairment, int change) {
   }
   const NodeId node = node_of(fleet_.topology, impairment.part);
   Downtime& downtime = down_nodes_.try_emplace(node, Downtime{.since_s = fleet_.clock.now_s()}).first->second;
-  if ((downtime.faults += change) == 0) {
+  downtime.faults += change;
+  if (downtime.faults == 0) {
     node_down_s_ += fleet_.clock.now_s() - downtime.since_s;
     down_nodes_.erase(node);
   }

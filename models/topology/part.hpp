@@ -15,7 +15,7 @@ enum class PartKind : std::uint8_t { Cluster, Node, Gpu, Switch, Cable };
 class Part {
  public:
   Part() = default;
-  explicit Part(ClusterId id) : kind_(PartKind::Cluster), id_(id.index()) {}
+  explicit Part(ClusterId id) : id_(id.index()) {}
   explicit Part(NodeId id) : kind_(PartKind::Node), id_(id.index()) {}
   explicit Part(GpuId id) : kind_(PartKind::Gpu), id_(id.index()) {}
   explicit Part(SwitchId id) : kind_(PartKind::Switch), id_(id.index()) {}

@@ -14,7 +14,7 @@ std::string_view tier_name(Tier tier) {
 }
 
 std::string_view role_name(SwitchRole role) {
-  constexpr std::array<std::string_view, 4> names = {"leaf", "spine", "core", "gateway"};
+  constexpr std::array<std::string_view, 5> names = {"leaf", "spine", "core", "gateway", "nic"};
   return names.at(static_cast<std::size_t>(role));
 }
 
@@ -58,6 +58,7 @@ NodeId Topology::add_node(Node node, std::span<const SwitchId> leaves) {
         .pcie = attach(Tier::Pcie, profile.pcie_bytes_per_s * overheads.fabric_efficiency, 0, {}),
         .nic = attach(Tier::Nic, profile.nic_bytes_per_s * overheads.fabric_efficiency, overheads.nic_delay_s,
                       leaf),
+        .edge = leaf,
     };
     gpus_.push_back(gpu);
     switches_[leaf.index()].nic_cables.push_back(gpu.nic);

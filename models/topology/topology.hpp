@@ -17,7 +17,12 @@ constexpr std::size_t tier_count = 8;
 std::string_view tier_name(Tier tier);
 constexpr bool joins_fabric_switches(Tier tier) { return tier == Tier::LeafSpine || tier == Tier::SpineCore; }
 
-enum class SwitchRole : std::uint8_t { Leaf, Spine, Core, Gateway };
+/// A NIC with several ports chooses among them as a switch does, and so stands in the graph as one.
+enum class SwitchRole : std::uint8_t { Leaf, Spine, Core, Gateway, Nic };
+/// Gateways and NICs can only be the ends of a path through a fabric.
+constexpr bool forwards_traffic(SwitchRole role) {
+  return role != SwitchRole::Gateway && role != SwitchRole::Nic;
+}
 std::string_view role_name(SwitchRole role);
 
 /// Up is away from the GPUs. On a WAN link it is from the first cluster named to the second.
@@ -42,6 +47,8 @@ struct Cable {
   /// What each direction really carries: the nominal rate less protocol overhead.
   double capacity_bytes_per_s = 0;
   double delay_s = 0;
+  /// The share of packets that a healthy WAN link drops.
+  double loss = 0;
 };
 
 /// A link that leaves a switch for another.
@@ -67,7 +74,15 @@ struct Gpu {
   std::uint32_t nvlink_domain = 0;
   CableId nvlink;
   CableId pcie;
+  /// Not valid unless the NIC is on the other CPU socket. The node's GPUs share it.
+  CableId socket_link;
+  /// Not valid if the NIC has several ports: those cables are ports of `edge`.
   CableId nic;
+  /// Where its paths through the fabric start and end: its leaf, or its NIC if that has several ports.
+  SwitchId edge;
+  /// NICs of different islands have no path between them within the cluster, like the rails of a rail-only
+  /// fabric. Every node of a cluster has a NIC on each of its islands.
+  std::uint32_t island = 0;
   /// The NIC's number in its cluster, counted leaf by leaf.
   std::uint32_t address = 0;
 };
@@ -88,6 +103,8 @@ struct Node {
   }
 };
 
+enum class Technology : std::uint8_t { InfiniBand, Roce };
+
 struct Cluster {
   std::string name;
   NodeProfile profile;
@@ -99,6 +116,13 @@ struct Cluster {
   SwitchId gateway;
   /// The way to the checkpoint store. Not valid if there is none.
   CableId storage;
+  Technology technology = Technology::InfiniBand;
+  /// NICs of the same number share leaves, so a send stays on its rail if it takes NVLink first.
+  bool has_rails = false;
+  /// A full queue pauses the link that feeds it, instead of dropping packets.
+  bool lossless = true;
+  /// Its switches can reduce, as with SHARP.
+  bool reduces_in_network = false;
 };
 
 struct WanLink {
