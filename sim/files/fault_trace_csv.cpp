@@ -36,9 +36,8 @@ TraceRecord read_record(const CsvRow& row, const TimeColumns& times, const std::
       throw InputError(fmt::format("{}: {}: {}", record.origin, name, error.what()));
     }
   };
-  if (row.cells[start_column].empty() || record.node.empty()) {
-    throw InputError(
-        fmt::format("{}: the {} is missing", record.origin, record.node.empty() ? "node" : "start"));
+  if (row.cells[start_column].empty()) {
+    throw InputError(fmt::format("{}: the start is missing", record.origin));
   }
   record.start_s = read_s(start_column, "start");
   if (!row.cells[end_column].empty()) {
@@ -47,6 +46,9 @@ TraceRecord read_record(const CsvRow& row, const TimeColumns& times, const std::
   if (record.end_s < record.start_s) {
     throw InputError(fmt::format("{}: the end {} is before the start {}", record.origin,
                                  quote(row.cells[end_column]), quote(row.cells[start_column])));
+  }
+  if (record.node.empty()) {
+    throw InputError(fmt::format("{}: the node is missing", record.origin));
   }
   return record;
 }

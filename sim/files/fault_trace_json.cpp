@@ -90,8 +90,8 @@ void pair_edges(const std::string& node, History& history, std::vector<TraceReco
   for (std::size_t index = 0; index < history.ends.size(); ++index) {
     if (index >= history.starts.size() || history.ends[index].time_s < history.starts[index].time_s) {
       throw InputError(
-          fmt::format("{}: this fault_end on {} has no fault_start of the same fault_type before it",
-                      history.ends[index].origin.describe(), quote(node)));
+          fmt::format("{}: this fault_end on {} has no fault_start before it with the fault_type {}",
+                      history.ends[index].origin.describe(), quote(node), quote(history.cause)));
     }
   }
   for (std::size_t index = 0; index < history.starts.size(); ++index) {

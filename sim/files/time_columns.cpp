@@ -1,6 +1,7 @@
 #include "sim/files/time_columns.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -24,7 +25,7 @@ const std::map<std::string, std::string_view, std::less<>>& heading_units() {
 bool is_bare_number(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
+  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
 }
 
 }  // namespace

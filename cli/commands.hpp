@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "cli/options.hpp"
+
+namespace fleetdrill {
+
+enum class ExitCode : std::uint8_t { Done = 0, Failed = 1, BadInput = 2, Inconclusive = 3, Broken = 4 };
+
+/// The one declaration of a command. A new one is a file, a line below and a line in `all_commands`.
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  /// Only those that have an effect on it.
+  std::vector<Option> options;
+  /// Command lines, for the help.
+  std::vector<std::string_view> examples;
+  ExitCode (*execute)(const Options& options) = nullptr;
+  std::string_view operand = "SCENARIO";
+  std::string_view operand_help = "The scenario's JSON file";
+  std::size_t most_operands = 1;
+};
+
+Command describe_command();
+Command run_command();
+Command compare_command();
+
+inline std::vector<Command> all_commands() { return {describe_command(), run_command(), compare_command()}; }
+
+}  // namespace fleetdrill

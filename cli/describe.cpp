@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/opened_scenario.hpp"
+#include "cli/table.hpp"
+#include "cli/terminal.hpp"
+#include "models/topology/topology.hpp"
+#include "sim/files/json_writer.hpp"
+#include "sim/files/to_value.hpp"
+#include "sim/record/scenario_value.hpp"
+#include "sim/record/topology_value.hpp"
+#include "sim/studies/figures.hpp"
+
+namespace fleetdrill {
+namespace {
+
+Value inventory_to_value(const Inventory& inventory) {
+  return MapBuilder()
+      .add("nodes", inventory.nodes)
+      .add("spares", inventory.spares)
+      .add("gpus", inventory.gpus)
+      .add("switches", inventory.switches)
+      .add("leaves", inventory.leaves)
+      .add("spines", inventory.spines)
+      .add("cores", inventory.cores)
+      .add("switch_links", inventory.switch_links)
+      .take();
+}
+
+Value description_to_value(const Scenario& scenario, const Variant& variant) {
+  const Topology& topology = *variant.topology;
+  MapBuilder clusters;
+  for (std::size_t index = 0; index < topology.clusters().size(); ++index) {
+    const Cluster& cluster = topology.clusters()[index];
+    clusters.add(cluster.name,
+                 MapBuilder()
+                     .add("node", cluster.profile.preset)
+                     .add("fabric", cluster.fabric_description)
+                     .add("inventory", inventory_to_value(count_inventory(topology, ClusterId(index))))
+                     .take());
+  }
+  MapBuilder policies;
+  for (const Variant& each : scenario.variants) {
+    policies.add(each.policy_name, each.policy_description);
+  }
+  return MapBuilder()
+      .add("policy", variant.policy_name)
+      .add("baseline", scenario.baseline)
+      .add("seed", scenario.seed)
+      .add("duration_s", variant.duration_s)
+      .add("inventory", inventory_to_value(count_inventory(topology)))
+      .add("clusters", clusters.take())
+      .add("wan", wan_to_value(topology))
+      .add("workloads", workloads_to_value(variant.workloads))
+      .add("policies", policies.take())
+      .add("metrics", declarations_to_value(variant.metrics))
+      .add("assumptions", assumptions_to_value(scenario.findings.assumptions))
+      .add("resolved", variant.resolved)
+      .take();
+}
+
+std::string inventory_table(const Topology& topology) {
+  Table table(
+      {Align::Left, Align::Right, Align::Right, Align::Right, Align::Right, Align::Right, Align::Left});
+  table.add({"Cluster", "nodes", "spares", "GPUs", "switches", "switch links"});
+  const auto add_row = [&](const std::string& name, const Inventory& parts, const std::string& remark) {
+    std::vector<std::string> row = {"  " + name};
+    for (const std::size_t count :
+         {parts.nodes, parts.spares, parts.gpus, parts.switches, parts.switch_links}) {
+      row.push_back(format_amount(static_cast<double>(count)));
+    }
+    row.push_back(remark);
+    table.add(row);
+  };
+  for (std::size_t index = 0; index < topology.clusters().size(); ++index) {
+    const Cluster& cluster = topology.clusters()[index];
+    add_row(cluster.name, count_inventory(topology, ClusterId(index)),
+            fmt::format("{}; {}", cluster.profile.preset, cluster.fabric_description));
+  }
+  if (topology.clusters().size() > 1) {
+    add_row("total", count_inventory(topology), "");
+  }
+  return table.render();
+}
+
+/// Nothing if there are no entries.
+template <typename Entries, typename MakeRow>
+std::string section(std::string_view title, const Entries& entries, const MakeRow& make_row) {
+  Table table({Align::Left, Align::Left}, 2);
+  for (const auto& entry : entries) {
+    const auto [name, remark] = make_row(entry);
+    table.add({name, remark});
+  }
+  return entries.empty() ? "" : fmt::format("\n{}\n{}", title, table.render());
+}
+
+std::string description_for_people(const OpenedScenario& opened, const Variant& variant) {
+  using Row = std::pair<std::string, std::string>;
+  const Scenario& scenario = opened.scenario();
+  const Topology& topology = *variant.topology;
+  std::string text = paragraph(opened.heading());
+  text += paragraph(fmt::format("Valid. It runs for {} with seed {}. Under the policy '{}' it has:",
+                                format_metric(variant.duration_s, MetricUnit::Seconds), scenario.seed,
+                                variant.policy_name));
+  text += fmt::format("\n{}", inventory_table(topology));
+  text += section("WAN links", topology.wan(), [&](const WanLink& link) {
+    const Cable& cable = topology[link.cable];
+    return Row(link.name,
+               fmt::format("{} to {}, {}, {} round trip", topology[topology[cable.lower].cluster].name,
+                           topology[topology[cable.upper].cluster].name,
+                           format_quantity(cable.capacity_bytes_per_s, Dimension::Bandwidth),
+                           format_quantity(2 * cable.delay_s, Dimension::Time)));
+  });
+  text += section("Workloads", variant.workloads, [](const WorkloadSummary& workload) {
+    return Row(workload.name, fmt::format("{}: {}", workload.kind, workload.description));
+  });
+  text += section("Policies", scenario.variants, [&](const Variant& each) {
+    return Row(each.policy_name,
+               each.policy_description + (each.policy_name == scenario.baseline ? " (baseline)" : ""));
+  });
+  const Value assumptions = assumptions_to_value(scenario.findings.assumptions);
+  text +=
+      section("Assumed, because the scenario does not say", assumptions.keys(), [&](const std::string& path) {
+        const Value& value = *assumptions.find(path);
+        return Row(path, value.as_text().empty() ? to_json(value, JsonLayout::OneLine) : value.as_text());
+      });
+  return text;
+}
+
+ExitCode describe(const Options& options) {
+  const OpenedScenario opened(options);
+  const Variant& variant = opened.chosen_variant();
+  print(options.json
+            ? to_json(opened.with_common_keys(description_to_value(opened.scenario(), variant))) + "\n"
+            : description_for_people(opened, variant));
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command describe_command() {
+  return {.name = "describe",
+          .summary = "Validate a scenario, then list its inventory and every default that was assumed",
+          .options = {policy_option, set_option, json_option},
+          .examples = {"fleetdrill describe scenarios/demo.json",
+                       "fleetdrill describe scenarios/demo.json --set clusters.east.nodes=256 --json"},
+          .execute = describe};
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,110 @@
+#include "cli/opened_scenario.hpp"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "cli/terminal.hpp"
+#include "cli/version.hpp"
+#include "models/core/errors.hpp"
+#include "sim/files/json_reader.hpp"
+#include "sim/files/json_writer.hpp"
+#include "sim/files/to_value.hpp"
+#include "sim/record/record.hpp"
+
+namespace fleetdrill {
+namespace {
+
+namespace fs = std::filesystem;
+
+Value read_with_overrides(const fs::path& file, const std::vector<Override>& overrides) {
+  Value given = read_json_file(file);
+  for (const Override& change : overrides) {
+    set_path(given, change.path, change.value);
+  }
+  return given;
+}
+
+/// A pipe or standard input has no folder of its own, so its paths start from the working one.
+fs::path folder_of(const fs::path& file) {
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) && file != "/dev/stdin" ? file.parent_path() : fs::path();
+}
+
+void tell_warnings(const std::vector<std::string>& warnings) {
+  constexpr std::size_t most_told = 10;
+  for (std::size_t index = 0; index < std::min(warnings.size(), most_told); ++index) {
+    tell("warning", warnings[index]);
+  }
+  if (warnings.size() > most_told) {
+    tell("warning", fmt::format("{} more; --json lists them all", warnings.size() - most_told));
+  }
+}
+
+}  // namespace
+
+OpenedScenario::OpenedScenario(const Options& options)
+    : options_(options),
+      file_(options.operands.front()),
+      given_(read_with_overrides(file_, options.overrides)),
+      folder_(folder_of(file_)),
+      scenario_(read_scenario(given_, folder_)) {
+  tell_warnings(scenario_.findings.warnings);
+}
+
+std::string OpenedScenario::heading() const {
+  return scenario_.title.empty() ? file_.filename().string() : scenario_.title;
+}
+
+const Variant& OpenedScenario::chosen_variant() const {
+  return variant_for_flag(options_.policies.empty() ? scenario_.baseline : options_.policies.front());
+}
+
+const Variant& OpenedScenario::variant_for_flag(const std::string& policy) const {
+  try {
+    return scenario_.variant(policy);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: --policy: {}", file_.string(), error.what()));
+  }
+}
+
+RunOptions OpenedScenario::run_options() const {
+  return {.seed = scenario_.seed, .fidelity = options_.fidelity, .record = options_.out.has_value()};
+}
+
+void OpenedScenario::prepare_record() const {
+  if (options_.out) {
+    prepare_record_folder(*options_.out);
+  }
+}
+
+Value OpenedScenario::with_common_keys(Value results) const {
+  results.set("version", to_value(output_format_version));
+  results.set("title", to_value(scenario_.title));
+  results.set("warnings", to_value(scenario_.findings.warnings));
+  return results;
+}
+
+void OpenedScenario::deliver(const std::vector<PolicyRuns>& policies, Value results,
+                             const std::string& for_people) const {
+  results = with_common_keys(std::move(results));
+  results.set("fidelity", to_value(fidelity_name(options_.fidelity)));
+  results.set("network", to_value(network_name(options_.network)));
+  const std::string output = options_.json ? to_json(results) + "\n" : for_people;
+  if (options_.out) {
+    const Provenance provenance{.program_version = std::string(program_version()),
+                                .command = options_.arguments.front(),
+                                .arguments = options_.arguments,
+                                .working_folder = fs::current_path(),
+                                .scenario_file = file_,
+                                .scenario_folder = fs::current_path() / folder_,
+                                .scenario_as_given = given_};
+    write_record(*options_.out, make_record(provenance, scenario_, policies, std::move(results)));
+    tell("record", (*options_.out / record_file_name).string());
+  }
+  print(output);
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/value.hpp"
+#include "sim/engine/simgrid_engine.hpp"
+#include "sim/run/simulation.hpp"
+
+namespace fleetdrill {
+
+/// A change to the scenario from the command line.
+struct Override {
+  std::string path;
+  Value value;
+};
+
+/// What the command line asked for.
+struct Options {
+  /// As typed, from the command's name on.
+  std::vector<std::string> arguments;
+  /// What is neither an option nor its value, such as the scenario's file.
+  std::vector<std::string> operands;
+  std::vector<std::string> policies;
+  std::vector<Override> overrides;
+  std::optional<std::size_t> seeds;
+  /// 0 means one for each usable core.
+  std::size_t jobs = 0;
+  bool json = false;
+  std::optional<std::filesystem::path> out;
+  Fidelity fidelity = Fidelity::Fast;
+  NetworkKind network = NetworkKind::Native;
+};
+
+/// The one declaration of an option. Parsing, errors and help all come from it.
+struct Option {
+  std::string_view name;
+  /// As the help shows it, such as "PATH=VALUE". Empty for a flag.
+  std::string_view value_name;
+  std::string_view help;
+  /// Throws InputError with the cause alone.
+  void (*apply)(Options& options, const std::string& value) = nullptr;
+  bool repeats = false;
+};
+
+extern const Option policy_option;
+extern const Option seed_option;
+extern const Option seeds_option;
+extern const Option set_option;
+extern const Option json_option;
+extern const Option out_option;
+extern const Option jobs_option;
+extern const Option fidelity_option;
+extern const Option network_option;
+
+constexpr std::size_t default_seeds = 10;
+
+std::string_view fidelity_name(Fidelity fidelity);
+std::string_view network_name(NetworkKind network);
+
+}  // namespace fleetdrill

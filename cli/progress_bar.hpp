@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+namespace fleetdrill {
+
+/// One line on standard error, drawn only if that is a terminal, and erased at the end.
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void show(std::size_t done, std::size_t total);
+
+ private:
+  bool on_terminal_;
+  std::size_t drawn_width_ = 0;
+};
+
+}  // namespace fleetdrill

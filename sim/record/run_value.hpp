@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/core/value.hpp"
+#include "sim/run/simulation.hpp"
+
+namespace fleetdrill {
+
+// A run has this one written form: in a record, in `--json`, and on its way back from a child process.
+
+/// `seed`, `metrics` and `notes`.
+Value run_summary_to_value(std::uint64_t seed, const RunResult& result);
+
+/// The same, with `timeline` and `series` if the run kept them.
+Value run_to_value(std::uint64_t seed, const RunResult& result);
+
+/// Throws InputError if the value is damaged.
+RunResult run_from_value(const Value& run);
+
+}  // namespace fleetdrill

@@ -1,0 +1,86 @@
+#include "sim/record/scenario_value.hpp"
+
+#include <map>
+#include <string_view>
+
+#include "sim/files/to_value.hpp"
+
+namespace fleetdrill {
+namespace {
+
+// Switches, so that the compiler points here when an enumeration grows.
+
+std::string_view unit_name(MetricUnit unit) {
+  switch (unit) {
+    case MetricUnit::Seconds:
+      return "s";
+    case MetricUnit::Share:
+      return "share";
+    case MetricUnit::GigabytesPerSecond:
+      return "GB/s";
+    case MetricUnit::Count:
+      break;
+  }
+  return "count";
+}
+
+std::string_view better_name(Better better) {
+  switch (better) {
+    case Better::Higher:
+      return "higher";
+    case Better::Lower:
+      return "lower";
+    case Better::Neither:
+      break;
+  }
+  return "neither";
+}
+
+std::string_view prominence_name(Prominence prominence) {
+  switch (prominence) {
+    case Prominence::Headline:
+      return "headline";
+    case Prominence::Ledger:
+      return "ledger";
+    case Prominence::Detail:
+      break;
+  }
+  return "detail";
+}
+
+}  // namespace
+
+Value workloads_to_value(const std::vector<WorkloadSummary>& workloads) {
+  return list_of(workloads, [](const WorkloadSummary& workload) {
+    return MapBuilder()
+        .add("name", workload.name)
+        .add("kind", workload.kind)
+        .add("gpus", workload.gpus)
+        .add("description", workload.description)
+        .take();
+  });
+}
+
+Value declarations_to_value(const std::vector<DeclaredMetric>& metrics) {
+  return list_of(metrics, [](const DeclaredMetric& metric) {
+    return MapBuilder()
+        .add("name", metric.name)
+        .add("owner", metric.owner)
+        .add("unit", unit_name(metric.spec.unit))
+        .add("better", better_name(metric.spec.better))
+        .add("prominence", prominence_name(metric.spec.prominence))
+        .add("help", metric.spec.help)
+        .take();
+  });
+}
+
+Value assumptions_to_value(const std::vector<Assumption>& assumptions) {
+  // Sorted first: a Value's map is slow to fill in any other order.
+  std::map<std::string, Value> by_path;
+  for (const Assumption& assumption : assumptions) {
+    by_path.emplace(assumption.path, assumption.value);
+  }
+  return to_value(by_path);
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,122 @@
+#include "sim/record/topology_value.hpp"
+
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+#include "models/topology/topology.hpp"
+#include "sim/files/to_value.hpp"
+#include "sim/record/column.hpp"
+
+namespace fleetdrill {
+namespace {
+
+template <typename Part, typename Read>
+Value column_of(const std::vector<Part>& parts, const Read& read) {
+  ColumnWriter column;
+  for (const Part& part : parts) {
+    const auto& cell = std::invoke(read, part);
+    using Cell = std::remove_cvref_t<decltype(cell)>;
+    if constexpr (std::is_arithmetic_v<Cell>) {
+      column.add(static_cast<double>(cell));
+    } else if constexpr (requires { cell.index(); }) {
+      column.add(cell.index());
+    } else {
+      column.add(cell);
+    }
+  }
+  return column.take();
+}
+
+Value cluster_to_value(const Topology& topology, const Cluster& cluster) {
+  const NodeProfile& node = cluster.profile;
+  return MapBuilder()
+      .add("name", cluster.name)
+      .add("fabric", cluster.fabric_description)
+      .add("preset", node.preset)
+      .add("nic_bytes_per_s", node.nic_bytes_per_s)
+      .add("nvlink_bytes_per_s", node.nvlink_bytes_per_s)
+      .add("pcie_bytes_per_s", node.pcie_bytes_per_s)
+      .add("storage_bytes_per_s",
+           cluster.storage.valid() ? to_value(topology[cluster.storage].capacity_bytes_per_s) : Value::null())
+      .take();
+}
+
+Value node_table(const std::vector<Node>& nodes) {
+  return MapBuilder()
+      .add("rows", nodes.size())
+      .add("name", column_of(nodes, &Node::name))
+      .add("cluster", column_of(nodes, &Node::cluster))
+      .add("first_gpu", column_of(nodes, &Node::first_gpu))
+      .add("gpus", column_of(nodes, &Node::gpus))
+      .add("spare", column_of(nodes, &Node::spare))
+      .add("leaf_group", column_of(nodes, &Node::leaf_group))
+      .add("pod", column_of(nodes, &Node::pod))
+      .take();
+}
+
+Value gpu_table(const Topology& topology) {
+  const std::vector<Gpu>& gpus = topology.gpus();
+  return MapBuilder()
+      .add("rows", gpus.size())
+      .add("leaf", column_of(gpus, [&](const Gpu& gpu) { return topology[gpu.nic].upper; }))
+      .add("nvlink_domain", column_of(gpus, &Gpu::nvlink_domain))
+      .take();
+}
+
+Value switch_table(const std::vector<Switch>& switches) {
+  return MapBuilder()
+      .add("rows", switches.size())
+      .add("name", column_of(switches, &Switch::name))
+      .add("cluster", column_of(switches, &Switch::cluster))
+      .add("role", column_of(switches, [](const Switch& part) { return role_name(part.role); }))
+      .take();
+}
+
+/// A GPU's three cables follow from its own row, and WAN links are listed by name.
+Value cable_table(const Topology& topology) {
+  std::vector<Cable> cables;
+  for (const Cable& cable : topology.cables()) {
+    if (cable.lower.valid() && cable.upper.valid() && cable.tier != Tier::Wan) {
+      cables.push_back(cable);
+    }
+  }
+  return MapBuilder()
+      .add("rows", cables.size())
+      .add("lower", column_of(cables, &Cable::lower))
+      .add("upper", column_of(cables, &Cable::upper))
+      .add("tier", column_of(cables, [](const Cable& cable) { return tier_name(cable.tier); }))
+      .add("capacity_bytes_per_s", column_of(cables, &Cable::capacity_bytes_per_s))
+      .take();
+}
+
+Value wan_link_to_value(const Topology& topology, const WanLink& link) {
+  const Cable& cable = topology[link.cable];
+  return MapBuilder()
+      .add("name", link.name)
+      .add("between", std::vector{topology[topology[cable.lower].cluster].name,
+                                  topology[topology[cable.upper].cluster].name})
+      .add("capacity_bytes_per_s", cable.capacity_bytes_per_s)
+      .add("rtt_s", 2 * cable.delay_s)
+      .take();
+}
+
+}  // namespace
+
+Value wan_to_value(const Topology& topology) {
+  return list_of(topology.wan(), [&](const WanLink& link) { return wan_link_to_value(topology, link); });
+}
+
+Value topology_to_value(const Topology& topology) {
+  return MapBuilder()
+      .add("clusters", list_of(topology.clusters(),
+                               [&](const Cluster& cluster) { return cluster_to_value(topology, cluster); }))
+      .add("nodes", node_table(topology.nodes()))
+      .add("gpus", gpu_table(topology))
+      .add("switches", switch_table(topology.switches()))
+      .add("cables", cable_table(topology))
+      .add("wan", wan_to_value(topology))
+      .take();
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,67 @@
+#include "sim/studies/batch.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "models/core/errors.hpp"
+#include "sim/files/json_reader.hpp"
+#include "sim/files/json_writer.hpp"
+#include "sim/record/run_value.hpp"
+#include "sim/studies/child_processes.hpp"
+#include "sim/studies/usable_cores.hpp"
+
+namespace fleetdrill {
+namespace {
+
+/// JSON keeps every double exact, because it is written with as many digits as that takes.
+std::string play(const RunRequest& request) {
+  const RunResult result = simulate(*request.variant, request.options, [&](std::vector<double> capacities) {
+    return make_simgrid_engine(request.network, std::move(capacities));
+  });
+  return to_json(run_to_value(request.options.seed, result), JsonLayout::OneLine);
+}
+
+std::string name_of(const RunRequest& request) {
+  return fmt::format("policy {}, seed {}", quote(request.variant->policy_name), request.options.seed);
+}
+
+}  // namespace
+
+void run_each(const std::vector<RunRequest>& requests, const BatchOptions& options,
+              const std::function<void(std::size_t, RunOutcome)>& finish) {
+  std::size_t ended = 0;
+  const auto report_progress = [&] {
+    if (options.progress) {
+      options.progress(ended, requests.size());
+    }
+  };
+  const auto finish_task = [&](std::size_t index, const TaskOutcome& task) {
+    RunOutcome outcome{.failure = task.failure};
+    if (!task.failure) {
+      outcome.result = run_from_value(parse_json(task.reply, "a run's result"));
+    }
+    finish(index, std::move(outcome));
+    ++ended;
+    report_progress();
+  };
+  report_progress();
+  run_in_children({.count = requests.size(),
+                   .work = [&](std::size_t index) { return play(requests[index]); },
+                   .name = [&](std::size_t index) { return name_of(requests[index]); },
+                   .finish = finish_task},
+                  options.jobs > 0 ? options.jobs : usable_cores());
+}
+
+std::vector<RunResult> run_batch(const std::vector<RunRequest>& requests, const BatchOptions& options) {
+  std::vector<RunResult> results(requests.size());
+  run_each(requests, options, [&](std::size_t index, RunOutcome outcome) {
+    if (outcome.failure) {
+      std::rethrow_exception(outcome.failure);
+    }
+    results[index] = std::move(outcome.result);
+  });
+  return results;
+}
+
+}  // namespace fleetdrill

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "models/core/metrics.hpp"
+#include "sim/studies/statistics.hpp"
+
+namespace fleetdrill {
+
+// Numbers as people are shown them. No value is "-".
+
+/// "12,345", "45.2" or "0.031": whole digits are never dropped.
+std::string format_amount(double amount);
+
+/// "91.3%", "12.5 min", "1,204".
+std::string format_metric(std::optional<double> value, MetricUnit unit);
+
+/// The mean and its interval in one unit: "12.5 ± 0.4 min".
+std::string format_estimate(const Estimate& estimate, MetricUnit unit);
+
+/// The same with a sign. Shares differ by percentage points: "+20.1 ± 2.9 pts".
+std::string format_difference(const Estimate& difference, MetricUnit unit);
+
+}  // namespace fleetdrill
