@@ -49,7 +49,7 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
 
 void declare(CLI::App& parser, const Option& option) {
   if (option.value_name.empty()) {
-    parser.add_flag(std::string(option.name))->disable_flag_override();
+    parser.add_flag(std::string(option.name));
   } else {
     parser.add_option(std::string(option.name))
         ->type_name(std::string(option.value_name))
@@ -76,6 +76,21 @@ void apply(const Option& option, const std::vector<std::string>& values, Options
   }
 }
 
+/// The parser's own words for these two mistakes are obscure.
+void check_values_fit(const Command& command, const std::vector<std::string>& arguments) {
+  for (const Option& option : command.options) {
+    const auto has_value = [&](const std::string& word) {
+      return word.starts_with(fmt::format("{}=", option.name));
+    };
+    if (option.value_name.empty() && std::ranges::any_of(arguments, has_value)) {
+      throw InputError(fmt::format("{}: it takes no value", option.name));
+    }
+    if (!option.value_name.empty() && arguments.back() == option.name) {
+      throw InputError(fmt::format("{}: expected {} after it", option.name, option.value_name));
+    }
+  }
+}
+
 void check_operands(const Command& command, const std::vector<std::string>& operands) {
   if (operands.empty()) {
     throw InputError(fmt::format("{} is missing, as in: {}", command.operand, command.examples.front()));
@@ -88,6 +103,7 @@ void check_operands(const Command& command, const std::vector<std::string>& oper
 
 Request parse_command(const std::vector<Command>& commands, const std::vector<std::string>& arguments) {
   const Command& command = find_command(commands, arguments.front());
+  check_values_fit(command, arguments);
   CLI::App parser;
   parser.allow_extras();
   for (const Option& option : command.options) {

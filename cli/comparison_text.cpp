@@ -7,6 +7,7 @@
 
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "models/core/units.hpp"
 #include "sim/studies/answer.hpp"
 #include "sim/studies/figures.hpp"
 #include "sim/studies/losses.hpp"
@@ -40,20 +41,43 @@ Row heading_row(std::string label, const Comparison& comparison, const Group& gr
   return row;
 }
 
-/// A lone policy has no difference to show an interval on, so its own values do.
-Row value_row(std::string label, const Contrast& contrast, MetricUnit unit, const Group& group) {
+/// How the numbers of one row are written.
+struct Style {
+  std::function<std::string(const Estimate&)> mean;
+  std::function<std::string(const Estimate&)> estimate;
+  std::function<std::string(const Estimate&)> difference;
+};
+
+Style style_of(MetricUnit unit) {
+  return {[unit](const Estimate& estimate) { return format_mean(estimate, unit); },
+          [unit](const Estimate& estimate) { return format_estimate(estimate, unit); },
+          [unit](const Estimate& difference) { return format_difference(difference, unit); }};
+}
+
+Style style_of(const JobLosses& job) {
+  const PartsOf parts(job.total_gpu_hours.largest_mean());
+  return {[parts](const Estimate& estimate) { return parts.amount(estimate.mean); },
+          [parts](const Estimate& estimate) { return parts.estimate(estimate); },
+          [parts](const Estimate& difference) { return parts.difference(difference); }};
+}
+
+std::string difference_cell(const Contrast& contrast, std::size_t policy, const Style& style) {
+  const Estimate difference = contrast.difference(policy);
+  const bool same = difference.mean && contrast.verdict(policy, Better::Neither) == Verdict::Same;
+  return same ? "same" : style.difference(difference);
+}
+
+/// All but the remark. A lone policy has no difference to show an interval on, so its own values do.
+Row value_row(std::string label, const Contrast& contrast, const Style& style, const Group& group) {
   Row row = {std::move(label)};
   for (const std::size_t policy : group) {
     const Estimate estimate = contrast.estimate(policy);
-    row.push_back(group.size() == 1 ? format_estimate(estimate, unit) : format_metric(estimate.mean, unit));
+    row.push_back(group.size() == 1 ? style.estimate(estimate) : style.mean(estimate));
+  }
+  if (group.size() == 2) {
+    row.push_back(difference_cell(contrast, group.back(), style));
   }
   return row;
-}
-
-std::string difference_cell(const Contrast& contrast, std::size_t policy, MetricUnit unit) {
-  const Estimate difference = contrast.difference(policy);
-  const bool same = difference.mean && contrast.verdict(policy, Better::Neither) == Verdict::Same;
-  return same ? "same" : format_difference(difference, unit);
 }
 
 std::string verdict_word(const Contrast& contrast, std::size_t policy, Better better) {
@@ -87,11 +111,11 @@ std::string coverage_remark(const Contrast& contrast, const Group& group) {
 }
 
 /// With several policies to compare, the differences go under the values.
-Row difference_row(const Contrast& contrast, MetricUnit unit, Better better, const Group& group) {
+Row difference_row(const Contrast& contrast, const Style& style, Better better, const Group& group) {
   Row row = {"", ""};
   for (std::size_t column = 1; column < group.size(); ++column) {
     row.push_back(joined(verdict_word(contrast, group[column], better), " ",
-                         difference_cell(contrast, group[column], unit)));
+                         difference_cell(contrast, group[column], style)));
   }
   return row;
 }
@@ -105,38 +129,42 @@ Table headline_table(const Comparison& comparison, const Group& group) {
       continue;
     }
     const Contrast contrast = comparison.contrast(metric->name);
-    Row row = value_row(shortened(metric->name, widest_metric_name), contrast, spec.unit, group);
-    std::string remark = coverage_remark(contrast, group);
-    if (group.size() == 2) {
-      row.push_back(difference_cell(contrast, group.back(), spec.unit));
-      remark = joined(verdict_word(contrast, group.back(), spec.better), " ", remark);
-    }
-    row.push_back(remark);
+    const Style style = style_of(spec.unit);
+    Row row = value_row(shortened(metric->name, widest_metric_name), contrast, style, group);
+    row.push_back(joined(group.size() == 2 ? verdict_word(contrast, group.back(), spec.better) : "", " ",
+                         coverage_remark(contrast, group)));
     table.add(row);
     if (group.size() > 2) {
-      table.add(difference_row(contrast, spec.unit, spec.better, group));
+      table.add(difference_row(contrast, style, spec.better, group));
     }
   }
   return table;
 }
 
+/// Nothing unless the job holds as much under each of these policies.
+std::string held_remark(const Contrast& held_gpu_hours, const Group& group) {
+  const bool same = std::ranges::all_of(group, [&](std::size_t policy) {
+    return held_gpu_hours.verdict(policy, Better::Neither) == Verdict::Same;
+  });
+  const std::optional<double> held = held_gpu_hours.estimate(0).mean;
+  return same && held ? fmt::format("of {} GPU-hours in all", format_amount(*held)) : "";
+}
+
 Table loss_table(const Comparison& comparison, const JobLosses& job, const Group& group) {
+  const Style style = style_of(job);
   Table table = table_for(group);
   table.add(heading_row("", comparison, group));
   const auto add_row = [&](const std::string& label, const Contrast& gpu_hours, const std::string& remark) {
-    Row row = value_row("  " + label, gpu_hours, MetricUnit::Count, group);
-    if (group.size() == 2) {
-      row.push_back(difference_cell(gpu_hours, group.back(), MetricUnit::Count));
-    }
+    Row row = value_row("  " + label, gpu_hours, style, group);
     row.push_back(remark);
     table.add(row);
   };
   for (const Loss& loss : job.losses) {
     add_row(loss.cause, loss.gpu_hours, loss.meaning);
   }
-  add_row("total", job.total_gpu_hours, "");
+  add_row("total", job.total_gpu_hours, held_remark(job.held_gpu_hours, group));
   if (group.size() > 2) {
-    table.add(difference_row(job.total_gpu_hours, MetricUnit::Count, Better::Neither, group));
+    table.add(difference_row(job.total_gpu_hours, style, Better::Neither, group));
   }
   return table;
 }
@@ -162,7 +190,7 @@ std::string introduction(const Comparison& comparison) {
     return policy.variant->duration_s == baseline.variant->duration_s;
   });
   const auto duration = [](const Variant& variant) {
-    return format_metric(variant.duration_s, MetricUnit::Seconds);
+    return format_quantity(variant.duration_s, Dimension::Time);
   };
   Table table({Align::Left, Align::Left}, 2);
   for (const PolicyRuns& policy : comparison.policies) {

@@ -4,6 +4,7 @@
 #include "cli/opened_scenario.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "models/core/units.hpp"
 #include "models/topology/topology.hpp"
 #include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
@@ -100,7 +101,7 @@ std::string description_for_people(const OpenedScenario& opened, const Variant& 
   const Topology& topology = *variant.topology;
   std::string text = paragraph(opened.heading());
   text += paragraph(fmt::format("Valid. It runs for {} with seed {}. Under the policy '{}' it has:",
-                                format_metric(variant.duration_s, MetricUnit::Seconds), scenario.seed,
+                                format_quantity(variant.duration_s, Dimension::Time), scenario.seed,
                                 variant.policy_name));
   text += fmt::format("\n{}", inventory_table(topology));
   text += section("WAN links", topology.wan(), [&](const WanLink& link) {
@@ -119,11 +120,11 @@ std::string description_for_people(const OpenedScenario& opened, const Variant& 
                each.policy_description + (each.policy_name == scenario.baseline ? " (baseline)" : ""));
   });
   const Value assumptions = assumptions_to_value(scenario.findings.assumptions);
-  text +=
-      section("Assumed, because the scenario does not say", assumptions.keys(), [&](const std::string& path) {
-        const Value& value = *assumptions.find(path);
-        return Row(path, value.as_text().empty() ? to_json(value, JsonLayout::OneLine) : value.as_text());
-      });
+  text += section("Assumed, because the scenario does not say", assumptions.items(), [](const Value& entry) {
+    const Value& value = *entry.find("value");
+    return Row(entry.find("path")->as_text(),
+               value.as_text().empty() ? to_json(value, JsonLayout::OneLine) : value.as_text());
+  });
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/opened_scenario.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "models/core/units.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/record/run_value.hpp"
 #include "sim/studies/batch.hpp"
@@ -45,9 +46,11 @@ std::string ledger_table(const Variant& variant, const WorkloadSummary& job, con
   std::ranges::stable_sort(entries, std::greater(), [](const auto& entry) { return entry.first; });
   Table table({Align::Left, Align::Right, Align::Right, Align::Right, Align::Left}, 2);
   table.add({"", "time", "share", "GPU-hours"});
+
+  const PartsOf gpu_hours(total_s * job.gpus / hour_s);
   const auto add_row = [&](std::string_view name, double time_s, std::string_view meaning) {
     table.add({std::string(name), format_metric(time_s, MetricUnit::Seconds),
-               format_metric(time_s / total_s, MetricUnit::Share), format_amount(time_s * job.gpus / hour_s),
+               fmt::format("{:.2f}%", 100 * time_s / total_s), gpu_hours.amount(time_s * job.gpus / hour_s),
                std::string(meaning)});
   };
   for (const auto& [time_s, spec] : entries) {
@@ -64,7 +67,7 @@ std::string ledger_table(const Variant& variant, const WorkloadSummary& job, con
 std::string result_for_people(const OpenedScenario& opened, const Variant& variant, const Metrics& metrics) {
   std::string text = paragraph(opened.heading());
   text += paragraph(fmt::format("{} under '{}' ({}), seed {}",
-                                format_metric(variant.duration_s, MetricUnit::Seconds), variant.policy_name,
+                                format_quantity(variant.duration_s, Dimension::Time), variant.policy_name,
                                 variant.policy_description, opened.scenario().seed));
   text += fmt::format("\n{}", headline_table(variant, metrics));
   for (const WorkloadSummary& job : variant.workloads) {

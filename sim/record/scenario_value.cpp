@@ -1,6 +1,6 @@
 #include "sim/record/scenario_value.hpp"
 
-#include <map>
+#include <algorithm>
 #include <string_view>
 
 #include "sim/files/to_value.hpp"
@@ -74,13 +74,11 @@ Value declarations_to_value(const std::vector<DeclaredMetric>& metrics) {
   });
 }
 
-Value assumptions_to_value(const std::vector<Assumption>& assumptions) {
-  // Sorted first: a Value's map is slow to fill in any other order.
-  std::map<std::string, Value> by_path;
-  for (const Assumption& assumption : assumptions) {
-    by_path.emplace(assumption.path, assumption.value);
-  }
-  return to_value(by_path);
+Value assumptions_to_value(std::vector<Assumption> assumptions) {
+  std::ranges::stable_sort(assumptions, {}, &Assumption::path);
+  return list_of(assumptions, [](const Assumption& assumption) {
+    return MapBuilder().add("path", assumption.path).add("value", assumption.value).take();
+  });
 }
 
 }  // namespace fleetdrill

@@ -12,7 +12,7 @@ Value workloads_to_value(const std::vector<WorkloadSummary>& workloads);
 /// Each metric's declaration, in the order to show them.
 Value declarations_to_value(const std::vector<DeclaredMetric>& metrics);
 
-/// From each path to the default that stood in for it.
-Value assumptions_to_value(const std::vector<Assumption>& assumptions);
+/// In order of their paths. A path comes twice if a policy's `set` changes its default.
+Value assumptions_to_value(std::vector<Assumption> assumptions);
 
 }  // namespace fleetdrill

@@ -27,9 +27,10 @@ std::string interval_of(const Estimate& estimate) {
 template <typename Amount>
 std::string largest_cause(const JobLosses& jobs, const Amount& amount) {
   const auto largest = std::ranges::max_element(jobs.losses, {}, amount);
-  return largest == jobs.losses.end() ? ""
-                                      : fmt::format("; the largest cause is '{}', at {}", largest->cause,
-                                                    format_amount(amount(*largest)));
+  return largest == jobs.losses.end()
+             ? ""
+             : fmt::format("; the largest cause, at {}, is '{}': {}", format_amount(amount(*largest)),
+                           largest->cause, largest->meaning);
 }
 
 std::string answer_for_one_policy(const Comparison& comparison, const JobLosses& jobs) {

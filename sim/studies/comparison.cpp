@@ -37,6 +37,14 @@ Verdict Contrast::verdict(std::size_t policy, Better better) const {
   return (change.mean > 0.0) == (better == Better::Higher) ? Verdict::Better : Verdict::Worse;
 }
 
+double Contrast::largest_mean() const {
+  double largest = 0;
+  for (std::size_t policy = 0; policy < by_policy.size(); ++policy) {
+    largest = std::max(largest, std::abs(estimate(policy).mean.value_or(0)));
+  }
+  return largest;
+}
+
 std::vector<const DeclaredMetric*> Comparison::metrics() const {
   std::vector<const DeclaredMetric*> all;
   std::set<std::string_view> seen;

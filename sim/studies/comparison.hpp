@@ -31,6 +31,8 @@ struct Contrast {
   /// Paired: the policy minus the baseline.
   [[nodiscard]] Estimate difference(std::size_t policy) const;
   [[nodiscard]] Verdict verdict(std::size_t policy, Better better) const;
+  /// In magnitude, over the policies; 0 if none has a value.
+  [[nodiscard]] double largest_mean() const;
 };
 
 /// Policies that were played on the same seeds.

@@ -79,11 +79,15 @@ int decimals_to_show(double distance, int decimals) {
   return decimals;
 }
 
-std::string mean_and_margin(const Estimate& estimate, MetricUnit unit, bool is_difference) {
+enum class Shown : std::uint8_t { Mean, MeanAndMargin, Difference };
+
+std::string written(const Estimate& estimate, MetricUnit unit, Shown shown) {
   if (!estimate.mean) {
     return "-";
   }
-  const double magnitude = std::max(std::abs(*estimate.mean), estimate.margin.value_or(0));
+  const bool is_difference = shown == Shown::Difference;
+  const bool with_margin = shown != Shown::Mean && estimate.margin;
+  const double magnitude = std::max(std::abs(*estimate.mean), with_margin ? *estimate.margin : 0);
   const Scale scale = scale_for(magnitude, unit);
   const double mean = *estimate.mean / scale.size;
   const double margin = estimate.margin.value_or(0) / scale.size;
@@ -94,7 +98,7 @@ std::string mean_and_margin(const Estimate& estimate, MetricUnit unit, bool is_d
     decimals = decimals_to_show(mean - 100, std::max(decimals, mean == 100 ? 0 : 1));
   }
   return fmt::format("{}{}{}{}", is_difference && mean > 0 ? "+" : "", with_decimals(mean, decimals),
-                     estimate.margin ? " ± " + with_decimals(margin, decimals) : "",
+                     with_margin ? " ± " + with_decimals(margin, decimals) : "",
                      unit == MetricUnit::Share && is_difference ? " pts" : scale.suffix);
 }
 
@@ -103,15 +107,41 @@ std::string mean_and_margin(const Estimate& estimate, MetricUnit unit, bool is_d
 std::string format_amount(double amount) { return format_metric(amount, MetricUnit::Count); }
 
 std::string format_metric(std::optional<double> value, MetricUnit unit) {
-  return mean_and_margin({.mean = value}, unit, false);
+  return written({.mean = value}, unit, Shown::Mean);
+}
+
+std::string format_mean(const Estimate& estimate, MetricUnit unit) {
+  return written(estimate, unit, Shown::Mean);
 }
 
 std::string format_estimate(const Estimate& estimate, MetricUnit unit) {
-  return mean_and_margin(estimate, unit, false);
+  return written(estimate, unit, Shown::MeanAndMargin);
 }
 
 std::string format_difference(const Estimate& difference, MetricUnit unit) {
-  return mean_and_margin(difference, unit, true);
+  return written(difference, unit, Shown::Difference);
+}
+
+PartsOf::PartsOf(double whole) : decimals_(decimals_for(std::abs(whole))) {}
+
+bool PartsOf::vanishes(double part) const { return decimals_to_show(part, decimals_) > decimals_; }
+
+std::string PartsOf::amount(std::optional<double> part) const {
+  if (!part) {
+    return "-";
+  }
+  return vanishes(*part) ? "~0" : with_decimals(*part, decimals_);
+}
+
+std::string PartsOf::estimate(const Estimate& part) const {
+  const bool nothing_to_show = part.mean && part.margin && vanishes(*part.mean) && vanishes(*part.margin);
+  return part.margin && !nothing_to_show ? fmt::format("{} ± {}", amount(part.mean), amount(part.margin))
+                                         : amount(part.mean);
+}
+
+std::string PartsOf::difference(const Estimate& change) const {
+  const double mean = change.mean.value_or(0);
+  return fmt::format("{}{}", mean > 0 && !vanishes(mean) ? "+" : "", estimate(change));
 }
 
 }  // namespace fleetdrill

@@ -1,7 +1,6 @@
 #include "sim/studies/losses.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "models/core/units.hpp"
@@ -34,19 +33,11 @@ Contrast in_gpu_hours(const Comparison& comparison, const DeclaredMetric& metric
   return contrast;
 }
 
-double largest_mean(const Contrast& contrast) {
-  double largest = 0;
-  for (std::size_t policy = 0; policy < contrast.by_policy.size(); ++policy) {
-    largest = std::max(largest, std::abs(contrast.estimate(policy).mean.value_or(0)));
-  }
-  return largest;
-}
-
 void rank_losses(JobLosses& job) {
-  const double negligible = negligible_ledger_share * largest_mean(job.held_gpu_hours);
-  std::erase_if(job.losses, [&](const Loss& loss) { return largest_mean(loss.gpu_hours) <= negligible; });
+  const double negligible = negligible_ledger_share * job.held_gpu_hours.largest_mean();
+  std::erase_if(job.losses, [&](const Loss& loss) { return loss.gpu_hours.largest_mean() <= negligible; });
   std::ranges::stable_sort(job.losses, std::greater(),
-                           [](const Loss& loss) { return largest_mean(loss.gpu_hours); });
+                           [](const Loss& loss) { return loss.gpu_hours.largest_mean(); });
 }
 
 }  // namespace

@@ -96,10 +96,10 @@ TEST(Answer, NamesTheLoserTheIntervalAndTheCauseOfTheGap) {
   const auto worse = ledger({110, 120, 130}, {500, 500, 500});
   const auto better = ledger({10, 10, 10}, {505, 505, 505});
   EXPECT_EQ(answer_for({worse, better}),
-            "'a' loses 105 more GPU-hours than 'b' (95% interval 80.2 to 130); the largest cause is "
-            "'redone', at 110.");
+            "'a' loses 105 more GPU-hours than 'b' (95% interval 80.2 to 130); the largest cause, at 110, is "
+            "'redone': A meaning as long as any of the real ones are.");
   EXPECT_THAT(answer_for({better, worse}), testing::AllOf(HasSubstr("'b' loses 105 more GPU-hours than 'a'"),
-                                                          HasSubstr("'redone', at 110")));
+                                                          HasSubstr("at 110, is 'redone'")));
   EXPECT_THAT(answer_for({worse, worse, better}), HasSubstr("2 alternatives, 'c' loses least"));
   EXPECT_THAT(answer_for({worse}),
               HasSubstr("'a' loses 620 of its 1,000 GPU-hours (95% interval 595 to 645)"));
@@ -125,8 +125,8 @@ TEST(Answer, AddsUpSeveralJobs) {
     return metrics;
   };
   EXPECT_EQ(answer_for({two_jobs(30), two_jobs(10)}),
-            "'a' loses 40 more GPU-hours than 'b' (the same in all 2 seeds); the largest cause is 'redone', "
-            "at 40.");
+            "'a' loses 40 more GPU-hours than 'b' (the same in all 2 seeds); the largest cause, at 40, is "
+            "'redone': A meaning as long as any of the real ones are.");
 }
 
 TEST(Answer, SpeaksOfHeadlineMetricsWithoutALedger) {
@@ -176,6 +176,16 @@ TEST(Figures, AnIntervalSharesItsMeansUnit) {
   EXPECT_EQ(format_difference({5, 3, 0}, MetricUnit::Count), "+3 ± 0");
   EXPECT_EQ(format_difference({1, 3.5, nullopt}, MetricUnit::Count), "+3.50");
   EXPECT_EQ(format_estimate({5, 12345.6, 2345.6}, MetricUnit::Count), "12,346 ± 2,346");
+}
+
+TEST(Figures, PartsLineUpAndNothingSmallPassesForZero) {
+  const PartsOf large(33'025);
+  EXPECT_EQ(large.amount(1.17), "1");
+  EXPECT_EQ(large.amount(0.4), "~0");
+  EXPECT_EQ(large.amount(0), "0");
+  EXPECT_EQ(large.difference({5, 0.18, 0.71}), "~0 ± 1");
+  EXPECT_EQ(large.difference({5, -0.18, 0.2}), "~0");
+  EXPECT_EQ(PartsOf(12.5).difference({5, 3, 0.26}), "+3.0 ± 0.3");
 }
 
 }  // namespace
