@@ -49,24 +49,17 @@ double add_paths_reaching(const PathChoice& choice, double level, double height,
 /// A path's weight is its narrowest link. That is the sum of the steps between the capacity levels which the
 /// path reaches, so counting paths level by level weighs them all without listing any.
 Path split_by_capacity(const PathChoice& choice) {
-  const std::vector<PathGraph::Edge>& edges = choice.graph.edges;
-  std::vector<double> weights(edges.size());
+  std::vector<double> weights(choice.graph.edges.size());
   double total = 0;
   double below = 0;
   for (const double level : capacity_levels(choice)) {
     total += add_paths_reaching(choice, level, level - below, weights);
     below = level;
   }
-  Path path;
-  std::vector<double> delays_s(choice.graph.switches.size());
-  for (std::size_t index = 0; index < edges.size(); ++index) {
-    const PathGraph::Edge& edge = edges[index];
-    path.add(edge.link, weights[index] / total);
-    delays_s[edge.to] =
-        std::max(delays_s[edge.to], delays_s[edge.from] + choice.topology[cable_of(edge.link)].delay_s);
+  for (double& weight : weights) {
+    weight /= total;
   }
-  path.delay_s = delays_s[PathGraph::target];
-  return path;
+  return path_from_shares(choice, weights);
 }
 
 }  // namespace

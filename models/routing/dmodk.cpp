@@ -1,43 +1,41 @@
+#include "models/core/random.hpp"
 #include "models/routing/routing_scheme.hpp"
 
 namespace fleetdrill {
 namespace {
 
-std::uint64_t destination_address(const Gpu& destination, RandomStream /*connection*/) {
-  return destination.address;
-}
-
-/// Where an edge stands among its switch's ports of the same tier and direction, dead ones included.
-struct PortPlace {
-  std::uint64_t position = 0;
-  std::uint64_t count = 0;
-};
-
-PortPlace place_of(const PathChoice& choice, const PathGraph::Edge& edge) {
-  const Topology& topology = choice.topology;
-  PortPlace place;
-  for (const Port& port : topology[choice.graph.switches[edge.from]].ports) {
-    if (port.link == edge.link) {
-      place.position = place.count;
+/// By position in the graph: the part of the address that each switch goes by. Each tier on the way up uses
+/// up one digit, and the way down uses the same digits again, to take the parallel cable that matches.
+std::vector<std::uint64_t> digits_at_switches(const PathChoice& choice) {
+  const PathGraph& graph = choice.graph;
+  std::vector<std::size_t> heights(graph.switches.size());
+  std::vector<std::uint64_t> digits_by_height = {choice.key};
+  std::vector<std::uint64_t> digits(graph.switches.size(), choice.key);
+  for (const PathGraph::Edge& edge : graph.edges) {
+    const std::size_t from = heights[edge.from];
+    const bool up = direction_of(edge.link) == Direction::Up;
+    heights[edge.to] = up ? from + 1 : from - (from > 0 ? 1 : 0);
+    if (heights[edge.to] == digits_by_height.size()) {
+      digits_by_height.push_back(digits_by_height.back() / choice.places[edge.link.index()].count);
     }
-    if (direction_of(port.link) == direction_of(edge.link) &&
-        topology[cable_of(port.link)].tier == topology[cable_of(edge.link)].tier) {
-      ++place.count;
-    }
+    digits[edge.from] = digits_by_height[up ? from : heights[edge.to]];
   }
-  return place;
+  return digits;
 }
 
-/// Each tier uses the next digit of the address. A dead port's routes all go to the next live one.
+/// A dead port's routes all go to the next live one.
 Path choose_by_address(const PathChoice& choice) {
-  std::uint64_t digits = choice.key;
-  return lowest_scoring_path(
-      choice,
-      [&](const PathGraph::Edge& edge) {
-        const PortPlace place = place_of(choice, edge);
-        return (place.position + place.count - digits % place.count) % place.count;
-      },
-      [&](const PathGraph::Edge& taken) { digits /= place_of(choice, taken).count; });
+  const std::vector<std::uint64_t> digits = digits_at_switches(choice);
+  const RandomStream tie_break(choice.key);
+  const auto score = [&](const PathGraph::Edge& edge) {
+    const PortPlace place = choice.places[edge.link.index()];
+    const std::uint64_t ports_past =
+        (place.position + place.count - digits[edge.from] % place.count) % place.count;
+    return ports_past << 32U | tie_break.bits(edge.link.index()) >> 32U;
+  };
+  std::vector<std::uint32_t> taken;
+  walk_lowest_scores(choice.graph, score, taken);
+  return whole_path(choice.graph, taken);
 }
 
 }  // namespace
@@ -46,7 +44,7 @@ Path choose_by_address(const PathChoice& choice) {
 const RoutingScheme& dmodk_routing() {
   static constexpr RoutingScheme scheme{.name = "dmodk",
                                         .default_reconverge = "10s",
-                                        .key_of = destination_address,
+                                        .paths = PathsBy::Destination,
                                         .choose = choose_by_address};
   return scheme;
 }

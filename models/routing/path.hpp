@@ -21,7 +21,10 @@ struct LinkSpan {
 /// takes a handful of spans.
 struct Path {
   std::vector<LinkSpan> spans;
+  /// Of its longest branch.
   double delay_s = 0;
+  /// The share of its packets that are lost.
+  double loss = 0;
 
   void add(LinkId link, double share) {
     if (!spans.empty() && spans.back().share == share && spans.back().link(spans.back().count) == link) {

@@ -1,90 +1,128 @@
 #include "models/routing/path_finder.hpp"
 
+#include <algorithm>
+
 #include "models/core/errors.hpp"
-#include "models/routing/wan_paths.hpp"
 
 namespace fleetdrill {
 namespace {
 
-constexpr std::size_t most_recent_graphs = 256;
+/// About 200 MB.
+constexpr std::size_t most_edges_kept = 10'000'000;
+
+std::vector<PortPlace> number_ports(const Topology& topology) {
+  std::vector<PortPlace> places(topology.link_count());
+  for (const Switch& device : topology.switches()) {
+    const auto likeness = [&](const Port& port) {
+      return std::pair(topology[cable_of(port.link)].tier,
+                       direction_of(port.link) == Direction::Up ? SwitchId() : port.peer);
+    };
+    std::map<std::pair<Tier, SwitchId>, std::uint32_t> counts;
+    for (const Port& port : device.ports) {
+      places[port.link.index()].position = counts[likeness(port)]++;
+    }
+    for (const Port& port : device.ports) {
+      places[port.link.index()].count = counts[likeness(port)];
+    }
+  }
+  return places;
+}
 
 }  // namespace
 
-PathFinder::PathFinder(const Topology& topology, const RoutingScheme& scheme)
+PathFinder::PathFinder(const Topology& topology, const RoutingPolicy& policy)
     : topology_(topology),
-      scheme_(scheme),
+      policy_(policy),
       healthy_(topology.healthy_capacities()),
       believed_(healthy_),
-      search_(topology) {}
+      believed_wan_(healthy_wan(topology)),
+      search_(topology) {
+  if (policy.scheme->paths == PathsBy::Destination || policy.shared_hash) {
+    places_ = number_ports(topology);
+  }
+}
 
-bool PathFinder::learn(LinkId link, double capacity_bytes_per_s) {
-  const Cable& cable = topology_[cable_of(link)];
-  if (!cable.lower.valid()) {
+bool PathFinder::learn(const LinkChange& change) {
+  const Cable& cable = topology_[cable_of(change.link)];
+  const bool is_routed = cable.lower.valid();
+  if (!is_routed && !(policy_.nic_failover && cable.tier == Tier::Nic)) {
     return false;
   }
-  const bool sees_capacity = scheme_.sees_capacity && cable.tier != Tier::Wan;
-  const double seen =
-      sees_capacity || capacity_bytes_per_s == 0 ? capacity_bytes_per_s : cable.capacity_bytes_per_s;
-  if (std::exchange(believed_[link.index()], seen) == seen) {
-    return false;
-  }
-  recent_graphs_.clear();
-  return true;
+  const bool in_wan = cable.tier == Tier::Wan;
+  const bool sees_capacity =
+      is_routed && (in_wan ? policy_.wan_routing == WanRouting::Balanced : policy_.scheme->sees_capacity);
+  const double seen = sees_capacity || change.capacity_bytes_per_s == 0 ? change.capacity_bytes_per_s
+                                                                        : cable.capacity_bytes_per_s;
+  const double before = std::exchange(believed_[change.link.index()], seen);
+  believed_dead_ = believed_dead_ + (seen == 0 ? 1 : 0) - (before == 0 ? 1 : 0);
+  const bool delay_changed =
+      in_wan && std::exchange(believed_wan_[cable_of(change.link)].delay_s, change.delay_s) != change.delay_s;
+  return seen != before || delay_changed;
 }
 
 FoundPath PathFinder::find(const LegKey& leg) {
   if (topology_[leg.from].cluster != topology_[leg.to].cluster) {
     return find_in_wan(leg);
   }
-  if (scheme_.key_of == nullptr || topology_[leg.from].role != SwitchRole::Gateway) {
-    return find_in_fabric(leg);
-  }
-  // A single path down from the gateway mirrors the one up, since it is on the way up that tiers choose.
-  FoundPath found = find_in_fabric({leg.to, leg.from, leg.key});
+  // A path by destination down from the gateway mirrors the one up, since it is on the way up that tiers
+  // choose.
+  const bool mirrored =
+      policy_.scheme->paths == PathsBy::Destination && topology_[leg.from].role == SwitchRole::Gateway;
+  const PathChoice choice = choice_for(mirrored ? LegKey{leg.to, leg.from, leg.key} : leg);
+  FoundPath found{policy_.scheme->choose(choice), live_graph_.dead_ends};
   for (LinkSpan& span : found.path.spans) {
-    span.first = reverse_of(span.first);
+    span.first = mirrored ? reverse_of(span.first) : span.first;
   }
   return found;
 }
 
 FoundPath PathFinder::find_in_wan(const LegKey& leg) const {
-  std::optional<Path> path = shortest_wan_path(topology_, leg.from, leg.to, believed_);
+  const auto choose = policy_.wan_routing == WanRouting::Balanced ? balanced_wan_path : shortest_wan_path;
+  std::optional<Path> path = choose({topology_, believed_, believed_wan_}, leg.from, leg.to);
   if (!path) {
-    path = shortest_wan_path(topology_, leg.from, leg.to, healthy_);
+    path = choose({topology_, healthy_, believed_wan_}, leg.from, leg.to);
   }
   ensure(path.has_value(), "clusters that exchange traffic are joined");
   FoundPath found{.path = std::move(*path)};
-  for (const WanLink& wan : topology_.wan()) {
-    if (believed_[link_of(wan.cable, Direction::Up).index()] == 0) {
-      found.dead_ends.push_back(wan.cable);
+  std::ranges::transform(topology_.wan(), std::back_inserter(found.watched), &WanLink::cable);
+  return found;
+}
+
+PathChoice PathFinder::choice_for(const LegKey& leg) {
+  const auto among = [&](const PathGraph& graph, const std::vector<double>& capacities) {
+    return PathChoice{topology_, graph, capacities, places_, leg.key, leg.streams, policy_.shared_hash};
+  };
+  const auto is_dead = [this](const PathGraph::Edge& edge) { return believes_dead(edge.link); };
+  const PathGraph& healthy = healthy_graph(leg);
+  live_graph_.dead_ends.clear();
+  if (believed_dead_ == 0 || std::ranges::none_of(healthy.edges, is_dead)) {
+    return among(healthy, believed_);
+  }
+  live_graph_ = healthy;
+  for (const PathGraph::Edge& edge : healthy.edges) {
+    if (is_dead(edge)) {
+      live_graph_.dead_ends.push_back(cable_of(edge.link));
     }
   }
-  return found;
+  std::erase_if(live_graph_.edges, is_dead);
+  live_graph_.prune();
+  if (live_graph_.edges.empty()) {
+    live_graph_ = search_.between(leg.from, leg.to, believed_);
+  }
+  return live_graph_.edges.empty() ? among(healthy, healthy_) : among(live_graph_, believed_);
 }
 
-FoundPath PathFinder::find_in_fabric(const LegKey& leg) {
-  const PathGraph& live = live_graph(leg);
-  FoundPath found{.dead_ends = live.dead_ends};
-  if (!live.edges.empty()) {
-    found.path = scheme_.choose({topology_, live, believed_, leg.key});
-    return found;
+const PathGraph& PathFinder::healthy_graph(const LegKey& leg) {
+  if (edges_kept_ > most_edges_kept) {
+    healthy_graphs_.clear();
+    edges_kept_ = 0;
   }
-  const PathGraph& healthy = search_.between(leg.from, leg.to, healthy_);
-  ensure(!healthy.edges.empty(), "a healthy fabric joins all its leaves");
-  found.path = scheme_.choose({topology_, healthy, healthy_, leg.key});
-  return found;
-}
-
-const PathGraph& PathFinder::live_graph(const LegKey& leg) {
-  if (scheme_.key_of == nullptr) {
-    return search_.between(leg.from, leg.to, believed_);
-  }
-  if (recent_graphs_.size() >= most_recent_graphs) {
-    recent_graphs_.clear();
-  }
-  const auto [entry, is_new] = recent_graphs_.try_emplace({leg.from, leg.to});
+  const auto [entry, is_new] = healthy_graphs_.try_emplace({leg.from, leg.to});
   if (is_new) {
-    entry->second = search_.between(leg.from, leg.to, believed_);
+    entry->second = search_.between(leg.from, leg.to, healthy_);
+    entry->second.dead_ends.clear();
+    ensure(!entry->second.edges.empty(), "a healthy fabric joins the ends of every leg");
+    edges_kept_ += entry->second.edges.size() + entry->second.switches.size() / 4;
   }
   return entry->second;
 }

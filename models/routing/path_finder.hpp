@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/routing/routing_scheme.hpp"
+#include "models/routing/routing_policy.hpp"
+#include "models/routing/wan_paths.hpp"
 
 namespace fleetdrill {
 
@@ -13,41 +14,61 @@ namespace fleetdrill {
 struct LegKey {
   SwitchId from;
   SwitchId to;
-  /// The routing scheme's key for the connection.
+  /// As in `PathChoice`.
   std::uint64_t key = 0;
+  std::uint32_t streams = 1;
 
   auto operator<=>(const LegKey&) const = default;
 };
 
 struct FoundPath {
   Path path;
-  /// Dead cables whose return could change the path.
-  std::vector<CableId> dead_ends;
+  /// Cables off the path whose change could move it.
+  std::vector<CableId> watched;
 };
 
-/// What the routing believes about the links, and the paths that follow from it.
+struct LinkChange {
+  LinkId link;
+  double capacity_bytes_per_s = 0;
+  /// Of a WAN link.
+  double delay_s = 0;
+};
+
+/// What the routing believes about the links, and the paths that follow from it. Where it knows no live path
+/// it gives the healthy one, on which traffic waits for a repair.
 class PathFinder {
  public:
-  PathFinder(const Topology& topology, const RoutingScheme& scheme);
+  PathFinder(const Topology& topology, const RoutingPolicy& policy);
 
-  /// False if the news makes no difference to this scheme.
-  bool learn(LinkId link, double capacity_bytes_per_s);
+  /// False if the news makes no difference to the routing.
+  bool learn(const LinkChange& change);
+  [[nodiscard]] bool believes_dead(LinkId link) const { return believed_[link.index()] == 0; }
+  [[nodiscard]] bool believes_degraded(LinkId link) const {
+    return believed_[link.index()] < healthy_[link.index()];
+  }
 
-  /// With no live path it gives the healthy one, on which traffic waits for a repair.
   FoundPath find(const LegKey& leg);
+  /// For a leg through a fabric. It is valid until the next call of this or `find`.
+  PathChoice choice_for(const LegKey& leg);
+  /// The dead cables whose return could add to the last choice.
+  [[nodiscard]] const std::vector<CableId>& dead_ends() const { return live_graph_.dead_ends; }
 
  private:
-  FoundPath find_in_wan(const LegKey& leg) const;
-  FoundPath find_in_fabric(const LegKey& leg);
-  const PathGraph& live_graph(const LegKey& leg);
+  [[nodiscard]] FoundPath find_in_wan(const LegKey& leg) const;
+  const PathGraph& healthy_graph(const LegKey& leg);
 
   const Topology& topology_;
-  const RoutingScheme& scheme_;
+  RoutingPolicy policy_;
   std::vector<double> healthy_;
   std::vector<double> believed_;
+  std::size_t believed_dead_ = 0;
+  WanConditions believed_wan_;
+  std::vector<PortPlace> places_;
   PathSearch search_;
-  /// Connections between the same switches tend to be routed one after the other.
-  std::map<std::pair<SwitchId, SwitchId>, PathGraph> recent_graphs_;
+  /// No fault outdates these, and most live graphs are one of them less a few edges.
+  std::map<std::pair<SwitchId, SwitchId>, PathGraph> healthy_graphs_;
+  std::size_t edges_kept_ = 0;
+  PathGraph live_graph_;
 };
 
 }  // namespace fleetdrill

@@ -1,13 +1,53 @@
 #include "models/routing/path_graph.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace fleetdrill {
 
+std::span<const std::uint32_t> PathGraph::exits(std::uint32_t from) const {
+  if (first_exits_.empty()) {
+    first_exits_.resize(switches.size() + 1);
+    for (const Edge& edge : edges) {
+      ++first_exits_[edge.from];
+    }
+    std::partial_sum(first_exits_.begin(), first_exits_.end(), first_exits_.begin());
+    exits_.resize(edges.size());
+    for (auto edge = static_cast<std::uint32_t>(edges.size()); edge-- > 0;) {
+      exits_[--first_exits_[edges[edge].from]] = edge;
+    }
+  }
+  return std::span(exits_).subspan(first_exits_[from], first_exits_[from + 1] - first_exits_[from]);
+}
+
+void PathGraph::prune() {
+  first_exits_.clear();
+  std::vector<std::uint8_t> from_source(switches.size());
+  std::vector<std::uint8_t> to_target(switches.size());
+  from_source[source] = 1;
+  to_target[target] = 1;
+  for (const Edge& edge : edges) {
+    from_source[edge.to] |= from_source[edge.from];
+  }
+  std::for_each(edges.rbegin(), edges.rend(),
+                [&](const Edge& edge) { to_target[edge.from] |= to_target[edge.to]; });
+  std::erase_if(edges,
+                [&](const Edge& edge) { return from_source[edge.from] == 0 || to_target[edge.to] == 0; });
+}
+
+Path whole_path(const PathGraph& graph, const std::vector<std::uint32_t>& edges) {
+  Path path;
+  for (const std::uint32_t edge : edges) {
+    path.add(graph.edges[edge].link, 1);
+    path.delay_s += graph.edges[edge].delay_s;
+  }
+  return path;
+}
+
 PathSearch::PathSearch(const Topology& topology) : topology_(topology), visits_(topology.switches().size()) {
   for (const Switch& device : topology.switches()) {
-    is_gateway_.push_back(device.role == SwitchRole::Gateway ? 1 : 0);
+    forwards_.push_back(forwards_traffic(device.role) ? 1 : 0);
   }
 }
 
@@ -26,7 +66,7 @@ const PathGraph& PathSearch::between(SwitchId source, SwitchId target,
   enter(target, 1, 0);
   while (!sides_[0].frontier.empty() && !sides_[1].frontier.empty()) {
     if (expand(sides_[0].frontier.size() <= sides_[1].frontier.size() ? 0 : 1, capacities)) {
-      keep_useful_edges();
+      join_sides();
       break;
     }
   }
@@ -48,8 +88,7 @@ bool PathSearch::expand(std::size_t side, const std::vector<double>& capacities)
     for (const Port& port : topology_[graph_.switches[position]].ports) {
       const Visit& visit = visits_[port.peer.index()];
       const bool known = visit.search == search_;
-      // A gateway can be an end, but is no short cut between the switches below it.
-      if (known ? visit.side == side && visit.depth != depth : is_gateway_[port.peer.index()] != 0) {
+      if (known ? visit.side == side && visit.depth != depth : forwards_[port.peer.index()] == 0) {
         continue;
       }
       const LinkId link = side == 0 ? port.link : reverse_of(port.link);
@@ -69,7 +108,7 @@ bool PathSearch::expand(std::size_t side, const std::vector<double>& capacities)
   return met;
 }
 
-void PathSearch::keep_useful_edges() {
+void PathSearch::join_sides() {
   std::vector<PathGraph::Edge>& edges = graph_.edges;
   edges.swap(sides_[0].edges);
   const Side& backward = sides_[1];
@@ -78,18 +117,10 @@ void PathSearch::keep_useful_edges() {
                  backward.edges.begin() + static_cast<std::ptrdiff_t>(backward.layer_ends[layer - 1]),
                  backward.edges.begin() + static_cast<std::ptrdiff_t>(backward.layer_ends[layer]));
   }
-  std::vector<std::uint8_t> from_source(graph_.switches.size());
-  std::vector<std::uint8_t> to_target(graph_.switches.size());
-  from_source[PathGraph::source] = 1;
-  to_target[PathGraph::target] = 1;
-  for (const PathGraph::Edge& edge : edges) {
-    from_source[edge.to] |= from_source[edge.from];
+  graph_.prune();
+  for (PathGraph::Edge& edge : edges) {
+    edge.delay_s = static_cast<float>(topology_[cable_of(edge.link)].delay_s);
   }
-  std::for_each(edges.rbegin(), edges.rend(),
-                [&](const PathGraph::Edge& edge) { to_target[edge.from] |= to_target[edge.to]; });
-  std::erase_if(edges, [&](const PathGraph::Edge& edge) {
-    return from_source[edge.from] == 0 || to_target[edge.to] == 0;
-  });
 }
 
 }  // namespace fleetdrill

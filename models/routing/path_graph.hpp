@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include "models/topology/topology.hpp"
+#include "models/routing/path.hpp"
 
 namespace fleetdrill {
 
@@ -18,6 +19,8 @@ struct PathGraph {
     std::uint32_t from = 0;
     std::uint32_t to = 0;
     LinkId link;
+    /// Kept here, since looking it up for a thousand edges costs more than all else.
+    float delay_s = 0;
   };
 
   std::vector<SwitchId> switches;
@@ -25,7 +28,20 @@ struct PathGraph {
   std::vector<Edge> edges;
   /// The dead cables that the search met. No other cable's return can add a path.
   std::vector<CableId> dead_ends;
+
+  /// The positions of the edges that leave a switch.
+  [[nodiscard]] std::span<const std::uint32_t> exits(std::uint32_t from) const;
+  /// Drops the edges that lie on no path from source to target.
+  void prune();
+
+ private:
+  /// Made when first needed: splits never ask.
+  mutable std::vector<std::uint32_t> exits_;
+  mutable std::vector<std::uint32_t> first_exits_;
 };
+
+/// The path over these edges, which must follow each other.
+Path whole_path(const PathGraph& graph, const std::vector<std::uint32_t>& edges);
 
 /// Searches from both ends at once, so that a query costs the two switches' surroundings and needs no
 /// tables that a fault would outdate.
@@ -55,11 +71,11 @@ class PathSearch {
   void enter(SwitchId device, std::size_t side, std::uint32_t depth);
   /// Adds one layer. True if it reached the other side.
   bool expand(std::size_t side, const std::vector<double>& capacities);
-  void keep_useful_edges();
+  void join_sides();
 
   const Topology& topology_;
   std::vector<Visit> visits_;
-  std::vector<std::uint8_t> is_gateway_;
+  std::vector<std::uint8_t> forwards_;
   std::uint64_t search_ = 0;
   std::array<Side, 2> sides_;
   PathGraph graph_;

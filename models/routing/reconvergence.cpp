@@ -5,35 +5,41 @@
 namespace fleetdrill {
 
 Reconvergence::Reconvergence(Clock& clock, const Topology& topology, const TrueState& state, Router& router,
-                             Timeline& timeline, double delay_s)
-    : clock_(clock),
-      topology_(topology),
-      state_(state),
-      router_(router),
-      timeline_(timeline),
-      delay_s_(delay_s) {
+                             Timeline& timeline)
+    : clock_(clock), topology_(topology), state_(state), router_(router), timeline_(timeline) {
   state.links_changed().subscribe(
       [this](const std::vector<LinkId>& links, EventId cause) { on_links_changed(links, cause); });
+  router.wants_probe().subscribe([this] { schedule_probe(); });
 }
 
 void Reconvergence::on_links_changed(const std::vector<LinkId>& links, EventId cause) {
   std::vector<LinkChange> changes;
   for (const LinkId link : links) {
-    if (topology_[cable_of(link)].lower.valid()) {
-      changes.push_back({link, state_.capacities_bytes_per_s()[link.index()]});
+    const Cable& cable = topology_[cable_of(link)];
+    if (cable.upper.valid()) {
+      changes.push_back({link, state_.capacities_bytes_per_s()[link.index()], cable.delay_s});
     }
   }
   if (changes.empty()) {
     return;
   }
   // A fault at time 0 was there before the run, so the routes already reflect it.
-  const double learnt_s = clock_.now_s() == 0 ? 0 : clock_.now_s() + delay_s_;
+  const double learnt_s = clock_.now_s() == 0 ? 0 : clock_.now_s() + router_.policy().reconverge_s;
   clock_.at(learnt_s, Rank::Route, [this, cause, changes = std::move(changes)] {
     if (router_.learn(changes) && cause.valid()) {
       timeline_.add(
           {EventKind::Signal, "routes_updated", topology_.name_of(cable_of(changes.front().link)), cause});
     }
   });
+}
+
+void Reconvergence::schedule_probe() {
+  if (!std::exchange(probe_scheduled_, true)) {
+    clock_.at(clock_.now_s() + router_.policy().feedback_interval_s, Rank::Route, [this] {
+      probe_scheduled_ = false;
+      router_.probe();
+    });
+  }
 }
 
 }  // namespace fleetdrill

@@ -6,21 +6,23 @@
 
 namespace fleetdrill {
 
-/// The only way that news of a link reaches the router: late, by the policy's `reconverge`.
+/// The router's time. News of a link reaches it only this way, late by the policy's `reconverge`, and
+/// `feedback` gets its rounds.
 class Reconvergence {
  public:
   Reconvergence(Clock& clock, const Topology& topology, const TrueState& state, Router& router,
-                Timeline& timeline, double delay_s);
+                Timeline& timeline);
 
  private:
   void on_links_changed(const std::vector<LinkId>& links, EventId cause);
+  void schedule_probe();
 
   Clock& clock_;
   const Topology& topology_;
   const TrueState& state_;
   Router& router_;
   Timeline& timeline_;
-  double delay_s_;
+  bool probe_scheduled_ = false;
 };
 
 }  // namespace fleetdrill

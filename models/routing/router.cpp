@@ -1,171 +1,317 @@
 #include "models/routing/router.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "models/core/sorted.hpp"
 
 namespace fleetdrill {
-namespace {
 
-constexpr std::size_t cables_in_block = 32;
-
-std::uint32_t block_of(CableId cable) { return static_cast<std::uint32_t>(cable.index() / cables_in_block); }
-
-std::vector<std::uint32_t> blocks_of(const FoundPath& found) {
-  std::vector<std::uint32_t> blocks;
-  for (const LinkSpan& span : found.path.spans) {
-    const std::uint32_t last = block_of(cable_of(span.link(span.count - 1)));
-    for (std::uint32_t block = block_of(cable_of(span.first)); block <= last; ++block) {
-      blocks.push_back(block);
-    }
-  }
-  std::ranges::transform(found.dead_ends, std::back_inserter(blocks), block_of);
-  sort_unique(blocks);
-  return blocks;
-}
-
-}  // namespace
-
-Router::Router(const Topology& topology, const RoutingScheme& scheme)
+Router::Router(const Topology& topology, const RoutingPolicy& policy)
     : topology_(topology),
-      scheme_(scheme),
-      finder_(topology, scheme),
-      legs_by_block_(topology.cables().size() / cables_in_block + 1) {}
-
-Route Router::fabric_ends(GpuId from, GpuId to) const {
-  const Gpu& source = topology_[from];
-  const Gpu& target = topology_[to];
-  return {.ends = {link_of(source.pcie, Direction::Up), link_of(source.nic, Direction::Up),
-                   link_of(target.nic, Direction::Down), link_of(target.pcie, Direction::Down)}};
-}
-
-Route Router::open(GpuId from, GpuId to, RandomStream connection) {
-  if (topology_[from].nvlink_domain == topology_[to].nvlink_domain) {
-    return {.ends = {link_of(topology_[from].nvlink, Direction::Up),
-                     link_of(topology_[to].nvlink, Direction::Down)}};
-  }
-  Route route = fabric_ends(from, to);
-  const SwitchId first_leaf = topology_.leaf_of(from);
-  const SwitchId last_leaf = topology_.leaf_of(to);
-  const SwitchId first_gateway = topology_[topology_.cluster_of(from)].gateway;
-  const SwitchId last_gateway = topology_[topology_.cluster_of(to)].gateway;
-  const std::uint64_t key = scheme_.key_of != nullptr ? scheme_.key_of(topology_[to], connection) : 0;
-  if (first_gateway != last_gateway) {
-    route.legs = {share_leg({first_leaf, first_gateway, key}), share_leg({first_gateway, last_gateway}),
-                  share_leg({last_gateway, last_leaf, key})};
-  } else if (first_leaf != last_leaf) {
-    route.legs[0] = share_leg({first_leaf, last_leaf, key});
-  }
-  return route;
-}
-
-Route Router::open_pinned(GpuId from, GpuId to, const Path& path) {
-  Route route = fabric_ends(from, to);
-  route.legs[0] = new_leg({}, {.path = path});
-  return route;
-}
-
-void Router::close(const Route& route) {
-  for (const LegId id : route.legs) {
-    if (id.valid() && --legs_[id.index()].routes == 0) {
-      shared_legs_.erase(legs_[id.index()].key);
-      legs_[id.index()] = {};
-      free_legs_.push_back(id);
-    }
+      policy_(policy),
+      finder_(topology, policy),
+      legs_(topology),
+      wan_(healthy_wan(topology)) {
+  if (policy.scheme->paths == PathsBy::Feedback) {
+    balancer_ = make_feedback_balancer(finder_);
+  } else if (policy.scheme->paths == PathsBy::Plan) {
+    balancer_ = make_planning_balancer(finder_);
   }
 }
 
-LegId Router::share_leg(const LegKey& key) {
-  const auto [entry, is_new] = shared_legs_.try_emplace(key);
-  if (is_new) {
-    entry->second = new_leg(key, finder_.find(key));
-  } else {
-    ++legs_[entry->second.index()].routes;
-  }
-  return entry->second;
-}
+// Opening and closing
 
-LegId Router::new_leg(const LegKey& key, FoundPath found) {
-  if (free_legs_.empty()) {
-    free_legs_.emplace_back(legs_.size());
-    legs_.emplace_back();
+RouteId Router::store(const OpenRoute& route) {
+  if (free_ids_.empty()) {
+    routes_.push_back(route);
+    return RouteId(routes_.size() - 1);
   }
-  const LegId id = free_legs_.back();
-  free_legs_.pop_back();
-  legs_[id.index()] = {.key = key, .routes = 1};
-  assign(id, std::move(found));
+  const RouteId id = free_ids_.back();
+  free_ids_.pop_back();
+  routes_[id.index()] = route;
   return id;
 }
 
-bool Router::assign(LegId id, FoundPath found) {
-  Leg& leg = legs_[id.index()];
-  std::vector<std::uint32_t> blocks = blocks_of(found);
-  for (const std::uint32_t block : blocks) {
-    if (!std::ranges::binary_search(leg.blocks, block)) {
-      legs_by_block_[block].push_back(id);
-    }
-  }
-  leg.blocks = std::move(blocks);
-  leg.dead_ends = std::move(found.dead_ends);
-  if (leg.path && *leg.path == found.path) {
-    return false;
-  }
-  leg.path = std::make_shared<const Path>(std::move(found.path));
-  return true;
+RouteId Router::open(const RouteRequest& request) {
+  const RouteId id = store(route_for(request));
+  publish({});
+  return id;
 }
 
-void Router::add_legs_depending_on(CableId cable, std::vector<LegId>& legs) {
-  std::vector<LegId>& listed = legs_by_block_[block_of(cable)];
-  std::erase_if(listed, [&](LegId id) {
-    return !std::ranges::binary_search(legs_[id.index()].blocks, block_of(cable));
+RouteId Router::open_pinned(GpuId from, GpuId to, const Path& path) {
+  OpenRoute pinned{.request = {from, to}, .nics = {from, to}, .pinned = true};
+  pinned.route = ends_of(pinned.request, pinned.nics);
+  pinned.route.legs[0] = legs_.add_private({});
+  FoundPath found{.path = path};
+  measure_whole_path(topology_, wan_, found.path);
+  legs_.assign(pinned.route.legs[0], std::move(found));
+  return store(pinned);
+}
+
+void Router::move(RouteId id, const RouteRequest& request) {
+  const Route before = (*this)[id];
+  withdraw(id);
+  routes_[id.index()] = route_for(request);
+  publish({});
+  rerouted_.notify(id, before);
+  release(before);
+}
+
+void Router::close(RouteId id) {
+  withdraw(id);
+  release(std::exchange(routes_[id.index()], {}).route);
+  free_ids_.push_back(id);
+  publish({});
+}
+
+void Router::withdraw(RouteId id) {
+  for (const LegId leg : (*this)[id].legs) {
+    if (balancer_ && leg.valid()) {
+      balancer_->remove(leg);
+    }
+  }
+}
+
+void Router::release(const Route& route) {
+  for (const LegId leg : route.legs) {
+    if (leg.valid()) {
+      legs_.release(leg);
+    }
+  }
+}
+
+NicChoice Router::nics_for(const RouteRequest& request) const {
+  if (topology_[request.from].nvlink_domain == topology_[request.to].nvlink_domain) {
+    return {};
+  }
+  if (!policy_.nic_failover) {
+    return choose_nics(topology_, request.from, request.to, request.pxn, {});
+  }
+  return choose_nics(topology_, request.from, request.to, request.pxn, [this](GpuId id) {
+    const Gpu& gpu = topology_[id];
+    return gpu.nic.valid() ? !finder_.believes_dead(link_of(gpu.nic, Direction::Up))
+                           : std::ranges::any_of(topology_[gpu.edge].ports, [this](const Port& port) {
+                               return !finder_.believes_dead(port.link);
+                             });
   });
-  sort_unique(listed);
-  std::ranges::copy_if(listed, std::back_inserter(legs), [&](LegId id) {
-    const Leg& leg = legs_[id.index()];
-    return leg.key.from.valid() &&
-           (leg.path->crosses(cable) || std::ranges::find(leg.dead_ends, cable) != leg.dead_ends.end());
-  });
+}
+
+Route Router::ends_of(const RouteRequest& request, NicChoice nics) const {
+  Route route;
+  std::size_t count = 0;
+  const auto add = [&](CableId cable, Direction direction) {
+    if (cable.valid()) {
+      route.ends.at(count++) = link_of(cable, direction);
+    }
+  };
+  const auto add_nvlink = [&](GpuId from, GpuId to) {
+    if (from != to) {
+      add(topology_[from].nvlink, Direction::Up);
+      add(topology_[to].nvlink, Direction::Down);
+    }
+  };
+  if (!nics.exit.valid()) {
+    add_nvlink(request.from, request.to);
+    return route;
+  }
+  add_nvlink(request.from, nics.exit);
+  for (const auto& [id, direction] :
+       {std::pair(nics.exit, Direction::Up), std::pair(nics.entry, Direction::Down)}) {
+    for (const CableId cable : {topology_[id].pcie, topology_[id].socket_link, topology_[id].nic}) {
+      add(cable, direction);
+    }
+  }
+  add_nvlink(nics.entry, request.to);
+  return route;
+}
+
+Router::OpenRoute Router::route_for(const RouteRequest& request) {
+  const NicChoice nics = nics_for(request);
+  OpenRoute open{.request = request, .nics = nics, .route = ends_of(request, nics)};
+  if (!nics.exit.valid()) {
+    return open;
+  }
+  const SwitchId first = topology_[nics.exit].edge;
+  const SwitchId last = topology_[nics.entry].edge;
+  const SwitchId first_gateway = topology_[topology_[first].cluster].gateway;
+  const SwitchId last_gateway = topology_[topology_[last].cluster].gateway;
+  if (first_gateway != last_gateway) {
+    open.route.legs = {fabric_leg(first, first_gateway, request, nics),
+                       shared_leg({first_gateway, last_gateway}),
+                       fabric_leg(last_gateway, last, request, nics)};
+  } else if (first != last) {
+    open.route.legs[0] = fabric_leg(first, last, request, nics);
+  }
+  return open;
+}
+
+LegId Router::fabric_leg(SwitchId from, SwitchId to, const RouteRequest& request, NicChoice nics) {
+  const auto queue_pairs = static_cast<std::uint32_t>(policy_.queue_pairs);
+  switch (policy_.scheme->paths) {
+    case PathsBy::Ends:
+      return shared_leg({from, to});
+    case PathsBy::Destination:
+      return shared_leg({from, to, topology_[nics.entry].address});
+    case PathsBy::Hash:
+      return shared_leg({from, to, request.connection.bits(0), queue_pairs * request.connections});
+    case PathsBy::Feedback:
+    case PathsBy::Plan:
+      break;
+  }
+  const LegKey key{from, to, request.connection.bits(0), queue_pairs};
+  const LegId leg = legs_.add_private(key);
+  const NodeProfile& profile = topology_[topology_[from].cluster].profile;
+  balancer_->add(
+      leg, key,
+      {request.when, profile.nic_bytes_per_s * profile.overheads.fabric_efficiency * request.connections});
+  return leg;
+}
+
+LegId Router::shared_leg(const LegKey& key) {
+  const LegId leg = legs_.share(key);
+  if (!path_of(leg)) {
+    find_path(leg);
+  }
+  return leg;
+}
+
+// Changes
+
+bool Router::crosses_wan(LegId id) const {
+  const LegKey& key = legs_.key_of(id);
+  return topology_[key.from].cluster != topology_[key.to].cluster;
+}
+
+bool Router::find_path(LegId id) {
+  FoundPath found = finder_.find(legs_.key_of(id));
+  if (crosses_wan(id)) {
+    measure_wan_path(topology_, wan_, legs_.key_of(id).from, found.path);
+  }
+  return legs_.assign(id, std::move(found));
 }
 
 bool Router::learn(const std::vector<LinkChange>& changes) {
   std::vector<CableId> cables;
   for (const LinkChange& change : changes) {
-    if (finder_.learn(change.link, change.capacity_bytes_per_s)) {
+    if (finder_.learn(change)) {
       cables.push_back(cable_of(change.link));
     }
   }
   sort_unique(cables);
-  std::vector<LegId> legs;
-  for (const CableId cable : cables) {
-    add_legs_depending_on(cable, legs);
-  }
-  sort_unique(legs);
   std::vector<LegId> moved;
-  for (const LegId id : legs) {
-    if (assign(id, finder_.find(legs_[id.index()].key))) {
+  std::vector<LegId> balanced;
+  for (const LegId id : legs_.depending_on(cables)) {
+    if (!legs_.key_of(id).from.valid()) {
+      continue;  // It is pinned.
+    }
+    if (balancer_ && !crosses_wan(id)) {
+      balanced.push_back(id);
+    } else if (find_path(id)) {
       moved.push_back(id);
+    }
+  }
+  if (balancer_) {
+    balancer_->reconsider(balanced);
+  }
+  publish(std::move(moved));
+  if (policy_.nic_failover) {
+    fail_over(cables);
+  }
+  return !cables.empty();
+}
+
+void Router::fail_over(const std::vector<CableId>& cables) {
+  std::set<NodeId> nodes;
+  for (const CableId cable : cables) {
+    if (topology_[cable].tier == Tier::Nic) {
+      nodes.insert(topology_.node_of(topology_[cable].gpu));
+    }
+  }
+  for (std::size_t index = 0; !nodes.empty() && index < routes_.size(); ++index) {
+    const OpenRoute& open = routes_[index];
+    if (open.nics.exit.valid() && !open.pinned &&
+        (nodes.contains(topology_.node_of(open.nics.exit)) ||
+         nodes.contains(topology_.node_of(open.nics.entry))) &&
+        nics_for(open.request) != open.nics) {
+      move(RouteId(index), RouteRequest(open.request));
+    }
+  }
+}
+
+void Router::set_wan_condition(CableId cable, WanCondition condition) {
+  if (std::exchange(wan_.at(cable), condition) == condition) {
+    return;
+  }
+  std::vector<LegId> moved;
+  for (const LegId id : legs_.depending_on({cable})) {
+    FoundPath found{*path_of(id), legs_.watched_by(id)};
+    if (legs_.key_of(id).from.valid()) {
+      measure_wan_path(topology_, wan_, legs_.key_of(id).from, found.path);
+    } else {
+      measure_whole_path(topology_, wan_, found.path);
+    }
+    if (legs_.assign(id, std::move(found))) {
+      moved.push_back(id);
+    }
+  }
+  publish(std::move(moved));
+}
+
+void Router::probe() {
+  balancer_->probe();
+  publish({});
+}
+
+void Router::publish(std::vector<LegId> moved) {
+  if (balancer_) {
+    for (auto& [id, found] : balancer_->take_placed()) {
+      const bool is_new = !path_of(id);
+      if (legs_.assign(id, std::move(found)) && !is_new) {
+        moved.push_back(id);
+      }
+    }
+    if (balancer_->is_probing()) {
+      wants_probe_.notify();
     }
   }
   if (!moved.empty()) {
     legs_moved_.notify(moved);
   }
-  return !cables.empty();
 }
 
-double Router::delay_s(const Route& route) const {
+// Questions
+
+double Router::delay_s(RouteId id) const {
   double total_s = 0;
-  for (const LinkId link : route.ends) {
+  for (const LinkId link : (*this)[id].ends) {
     total_s += link.valid() ? topology_[cable_of(link)].delay_s : 0;
   }
-  for (const LegId leg : route.legs) {
+  for (const LegId leg : (*this)[id].legs) {
     total_s += leg.valid() ? path_of(leg)->delay_s : 0;
   }
   return total_s;
 }
 
-bool Router::carries(CableId cable) const {
-  return std::ranges::any_of(legs_by_block_[block_of(cable)],
-                             [&](LegId id) { return path_of(id) && path_of(id)->crosses(cable); });
+double Router::cap_bytes_per_s(RouteId id) const {
+  const OpenRoute& open = routes_[id.index()];
+  if (!policy_.wan_window ||
+      topology_.cluster_of(open.request.from) == topology_.cluster_of(open.request.to)) {
+    return infinity;
+  }
+  const double loss = path_of(open.route.legs[open.pinned ? 0 : 1])->loss;
+  return policy_.wan_window->bytes_per_s(2 * delay_s(id), loss) * policy_.queue_pairs *
+         open.request.connections;
+}
+
+std::vector<RouteId> Router::routes_into(GpuId gpu) const {
+  std::vector<RouteId> routes;
+  for (std::size_t index = 0; index < routes_.size(); ++index) {
+    if (routes_[index].nics.entry == gpu) {
+      routes.emplace_back(index);
+    }
+  }
+  return routes;
 }
 
 }  // namespace fleetdrill

@@ -2,102 +2,124 @@
 
 #include <array>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "models/core/notifier.hpp"
-#include "models/routing/path_finder.hpp"
+#include "models/routing/leg_table.hpp"
+#include "models/routing/nic_choice.hpp"
 
 namespace fleetdrill {
 
-/// Ids are reused once no route has the leg any more.
-using LegId = Id<struct LegTag>;
+/// Ids are reused once a route is closed.
+using RouteId = Id<struct RouteTag>;
 
-/// A connection from GPU to GPU. The links at its ends are fixed. Its legs are shared with other routes, and
-/// the router moves them. Unused places hold ids that are not valid.
-struct Route {
-  std::array<LinkId, 4> ends;
-  std::array<LegId, 3> legs;
+struct RouteRequest {
+  GpuId from;
+  GpuId to;
+  /// What ECMP hashes.
+  RandomStream connection;
+  TrafficPhase when;
+  /// It stands for this many connections between the same leaves, which share its bytes evenly.
+  int connections = 1;
+  bool pxn = false;
 };
 
-struct LinkChange {
-  LinkId link;
-  double capacity_bytes_per_s = 0;
+/// The links of a connection from GPU to GPU: those inside its two nodes, and its legs between switches,
+/// which other routes may share. Unused places hold ids that are not valid, and come last among the ends.
+struct Route {
+  std::array<LinkId, 10> ends;
+  std::array<LegId, 3> legs;
 };
 
 /// Keeps every open route in line with what the routing has learnt about the links.
 class Router {
  public:
-  Router(const Topology& topology, const RoutingScheme& scheme);
+  Router(const Topology& topology, const RoutingPolicy& policy);
 
-  /// `connection` is what ECMP hashes.
-  Route open(GpuId from, GpuId to, RandomStream connection);
-  /// A route through the fabric on a path that never moves.
-  Route open_pinned(GpuId from, GpuId to, const Path& path);
-  void close(const Route& route);
+  RouteId open(const RouteRequest& request);
+  /// A route through the fabric on a path that never moves. The path joins the two GPUs' `edge` switches.
+  RouteId open_pinned(GpuId from, GpuId to, const Path& path);
+  /// Says that a route is about to be moved or closed, so that no other is planned around it.
+  void withdraw(RouteId id);
+  /// Gives a route other ends.
+  void move(RouteId id, const RouteRequest& request);
+  void close(RouteId id);
 
-  /// False if the news makes no difference to the scheme.
+  /// False if the news makes no difference to the routing.
   bool learn(const std::vector<LinkChange>& changes);
+  /// What traffic meets on a WAN link, whatever the routing believes.
+  void set_wan_condition(CableId cable, WanCondition condition);
+  /// One round of `feedback` routing. `wants_probe` tells whenever another is due.
+  void probe();
 
+  [[nodiscard]] const Route& operator[](RouteId id) const { return routes_[id.index()].route; }
   /// A path never changes; a leg that moves gets a new one.
-  [[nodiscard]] const std::shared_ptr<const Path>& path_of(LegId leg) const {
-    return legs_[leg.index()].path;
-  }
-  [[nodiscard]] double delay_s(const Route& route) const;
+  [[nodiscard]] const std::shared_ptr<const Path>& path_of(LegId leg) const { return legs_.path_of(leg); }
+  [[nodiscard]] double delay_s(RouteId id) const;
+  /// What its transport lets through. Infinite unless it crosses the WAN with a window.
+  [[nodiscard]] double cap_bytes_per_s(RouteId id) const;
   /// Whether any open route's legs cross the cable.
-  [[nodiscard]] bool carries(CableId cable) const;
+  [[nodiscard]] bool carries(CableId cable) const { return legs_.any_crosses(cable); }
+  /// The open routes that arrive by this GPU's NIC.
+  [[nodiscard]] std::vector<RouteId> routes_into(GpuId gpu) const;
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const RoutingPolicy& policy() const { return policy_; }
 
   /// Calls `visit(link, share)`.
   template <typename Visit>
-  void for_each_link(const Route& route, Visit visit) const {
-    for (const LinkId link : route.ends) {
+  void for_each_link(RouteId id, Visit visit) const {
+    for (const LinkId link : (*this)[id].ends) {
       if (link.valid()) {
         visit(link, 1.0);
       }
     }
-    for (const LegId leg : route.legs) {
+    for (const LegId leg : (*this)[id].legs) {
       if (leg.valid()) {
         path_of(leg)->for_each_link(visit);
       }
     }
   }
 
+  /// These legs have other links, or another delay or loss.
   [[nodiscard]] const Notifier<const std::vector<LegId>&>& legs_moved() const { return legs_moved_; }
+  /// A route has other ends or legs. Its old legs last until the call is over.
+  [[nodiscard]] const Notifier<RouteId, const Route&>& rerouted() const { return rerouted_; }
+  [[nodiscard]] const Notifier<>& wants_probe() const { return wants_probe_; }
 
  private:
-  struct Leg {
-    /// Its ends are not valid if it is pinned.
-    LegKey key;
-    std::uint32_t routes = 0;
-    std::shared_ptr<const Path> path;
-    std::vector<CableId> dead_ends;
-    /// Sorted: the blocks under which the index lists it.
-    std::vector<std::uint32_t> blocks;
+  struct OpenRoute {
+    RouteRequest request;
+    /// Not valid if it stays on NVLink.
+    NicChoice nics;
+    bool pinned = false;
+    Route route;
   };
 
-  struct LegHash {
-    std::size_t operator()(const LegKey& leg) const {
-      return RandomStream(leg.key).bits(leg.from.index() << 32U | leg.to.index());
-    }
-  };
-
-  [[nodiscard]] Route fabric_ends(GpuId from, GpuId to) const;
-  LegId share_leg(const LegKey& key);
-  LegId new_leg(const LegKey& key, FoundPath found);
-  /// True if the path differs from the one before.
-  bool assign(LegId id, FoundPath found);
-  void add_legs_depending_on(CableId cable, std::vector<LegId>& legs);
+  RouteId store(const OpenRoute& route);
+  [[nodiscard]] NicChoice nics_for(const RouteRequest& request) const;
+  [[nodiscard]] Route ends_of(const RouteRequest& request, NicChoice nics) const;
+  OpenRoute route_for(const RouteRequest& request);
+  LegId fabric_leg(SwitchId from, SwitchId to, const RouteRequest& request, NicChoice nics);
+  LegId shared_leg(const LegKey& key);
+  bool find_path(LegId id);
+  [[nodiscard]] bool crosses_wan(LegId id) const;
+  void release(const Route& route);
+  void fail_over(const std::vector<CableId>& cables);
+  /// Takes over the balancer's paths, and tells of all legs that have moved.
+  void publish(std::vector<LegId> moved);
 
   const Topology& topology_;
-  const RoutingScheme& scheme_;
+  RoutingPolicy policy_;
   PathFinder finder_;
-  std::vector<Leg> legs_;
-  std::vector<LegId> free_legs_;
-  std::unordered_map<LegKey, LegId, LegHash> shared_legs_;
-  /// For each block of consecutive cables, the legs that may depend on one of them. Listing legs by cable
-  /// would take a thousand entries for each split. Outdated entries go when their block is next read.
-  std::vector<std::vector<LegId>> legs_by_block_;
+  /// Null unless a path depends on where other connections go.
+  std::unique_ptr<PathBalancer> balancer_;
+  LegTable legs_;
+  WanConditions wan_;
+  std::vector<OpenRoute> routes_;
+  std::vector<RouteId> free_ids_;
   Notifier<const std::vector<LegId>&> legs_moved_;
+  Notifier<RouteId, const Route&> rerouted_;
+  Notifier<> wants_probe_;
 };
 
 }  // namespace fleetdrill

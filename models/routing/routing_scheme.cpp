@@ -1,35 +1,28 @@
 #include "models/routing/routing_scheme.hpp"
 
+#include <algorithm>
+
 namespace fleetdrill {
 
 const std::vector<RoutingScheme>& routing_schemes() {
-  static const std::vector<RoutingScheme> schemes = {ecmp_routing(), dmodk_routing(), adaptive_routing()};
+  static const std::vector<RoutingScheme> schemes = {
+      ecmp_routing(),           dmodk_routing(),    spray_routing(),   adaptive_routing(),
+      adaptive_local_routing(), feedback_routing(), planned_routing(),
+  };
   return schemes;
 }
 
-Path lowest_scoring_path(const PathChoice& choice,
-                         const std::function<std::uint64_t(const PathGraph::Edge&)>& score,
-                         const std::function<void(const PathGraph::Edge&)>& on_taken) {
+Path path_from_shares(const PathChoice& choice, const std::vector<double>& shares) {
   Path path;
-  for (std::uint32_t at = PathGraph::source; at != PathGraph::target;) {
-    PathGraph::Edge best;
-    std::uint64_t best_score = 0;
-    for (const PathGraph::Edge& edge : choice.graph.edges) {
-      if (edge.from != at) {
-        continue;
-      }
-      const std::uint64_t edge_score = score(edge);
-      if (!best.link.valid() || edge_score < best_score) {
-        best = edge;
-        best_score = edge_score;
-      }
+  std::vector<double> delays_s(choice.graph.switches.size());
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    const PathGraph::Edge& edge = choice.graph.edges[index];
+    if (shares[index] > 0) {
+      path.add(edge.link, shares[index]);
+      delays_s[edge.to] = std::max(delays_s[edge.to], delays_s[edge.from] + edge.delay_s);
     }
-    path.extend(choice.topology, best.link);
-    if (on_taken) {
-      on_taken(best);
-    }
-    at = best.to;
   }
+  path.delay_s = delays_s[PathGraph::target];
   return path;
 }
 

@@ -1,6 +1,7 @@
 #include "models/routing/transport.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "models/core/sorted.hpp"
@@ -9,14 +10,18 @@ namespace fleetdrill {
 namespace {
 
 template <typename Visit>
-void for_each_leg(const Shipment& shipment, Visit visit) {
-  for (const Route& route : shipment.routes) {
-    for (const LegId leg : route.legs) {
-      if (leg.valid()) {
-        visit(leg);
-      }
+void for_each_leg(const Route& route, Visit visit) {
+  for (const LegId leg : route.legs) {
+    if (leg.valid()) {
+      visit(leg);
     }
   }
+}
+
+template <typename Item>
+Item& grown_to(std::vector<Item>& items, std::size_t index) {
+  items.resize(std::max(items.size(), index + 1));
+  return items[index];
 }
 
 }  // namespace
@@ -28,6 +33,7 @@ Transport::Transport(Clock& clock, Network& network, const Router& router, const
       state_(state),
       merge_places_(state.capacities_bytes_per_s().size()) {
   router.legs_moved().subscribe([this](const std::vector<LegId>& legs) { on_legs_moved(legs); });
+  router.rerouted().subscribe([this](RouteId route, const Route& before) { on_rerouted(route, before); });
   state.links_changed().subscribe([this](const std::vector<LinkId>& links, EventId /*cause*/) {
     for (const LinkId link : links) {
       update_capacity(link);
@@ -45,16 +51,27 @@ std::vector<LinkUse> Transport::merged_links(const Shipment& shipment) {
     }
     links[place - 1].coefficient += share;
   };
-  for (const Route& route : shipment.routes) {
-    router_.for_each_link(route, add);
+  for (const RouteUse& use : shipment.routes) {
+    router_.for_each_link(use.route, [&](LinkId link, double share) { add(link, share * use.weight); });
   }
   if (shipment.resource.valid()) {
     add(shipment.resource, 1);
   }
-  for (const LinkUse& use : links) {
+  for (LinkUse& use : links) {
     merge_places_[use.link.index()] = 0;
+    // Shares of a bundle add up to whole connections, and the stock network takes only whole ones.
+    const double whole = std::round(use.coefficient);
+    use.coefficient = std::abs(use.coefficient - whole) < 1e-12 * whole ? whole : use.coefficient;
   }
   return links;
+}
+
+double Transport::cap_bytes_per_s(const Shipment& shipment) const {
+  double cap = infinity;
+  for (const RouteUse& use : shipment.routes) {
+    cap = std::min(cap, router_.cap_bytes_per_s(use.route) / use.weight);
+  }
+  return cap;
 }
 
 TransferId Transport::send(Shipment shipment, Callback on_arrival) {
@@ -64,15 +81,17 @@ TransferId Transport::send(Shipment shipment, Callback on_arrival) {
   }
   const TransferId id = free_ids_.back();
   free_ids_.pop_back();
-  for_each_leg(shipment, [&](LegId leg) {
-    transfers_by_leg_.resize(std::max(transfers_by_leg_.size(), leg.index() + 1));
-    transfers_by_leg_[leg.index()].push_back(id);
-  });
+  for (const RouteUse& use : shipment.routes) {
+    grown_to(transfer_by_route_, use.route.index()) = id;
+    for_each_leg(router_[use.route],
+                 [&](LegId leg) { grown_to(transfers_by_leg_, leg.index()).push_back(id); });
+  }
   Transfer& transfer = transfers_[id.index()];
   transfer.links = merged_links(shipment);
   transfer.unmetered_bytes = shipment.bytes;
   transfer.flow =
-      network_.start({transfer.links, shipment.bytes, shipment.traffic_class}, [this, id] { on_sent(id); });
+      network_.start({transfer.links, shipment.bytes, shipment.traffic_class, 1, cap_bytes_per_s(shipment)},
+                     [this, id] { on_sent(id); });
   transfer.shipment = std::move(shipment);
   transfer.on_arrival = std::move(on_arrival);
   flows_changed_.notify();
@@ -83,8 +102,8 @@ void Transport::on_sent(TransferId id) {
   leave_network(id, 0);
   Transfer& transfer = transfers_[id.index()];
   double lap_s = 0;
-  for (const Route& route : transfer.shipment.routes) {
-    lap_s += router_.delay_s(route);
+  for (const RouteUse& use : transfer.shipment.routes) {
+    lap_s = extend_lap_s(transfer.shipment.lap_delay, lap_s, use.laps * router_.delay_s(use.route));
   }
   transfer.arrival = clock_.at(clock_.now_s() + transfer.shipment.laps * lap_s, Rank::Completion, [this, id] {
     const Callback on_arrival = std::move(transfers_[id.index()].on_arrival);
@@ -106,7 +125,10 @@ void Transport::cancel(TransferId id) {
 void Transport::leave_network(TransferId id, double remaining_bytes) {
   Transfer& transfer = transfers_[id.index()];
   meter(transfer, remaining_bytes);
-  for_each_leg(transfer.shipment, [&](LegId leg) { std::erase(transfers_by_leg_[leg.index()], id); });
+  for (const RouteUse& use : transfer.shipment.routes) {
+    transfer_by_route_[use.route.index()] = {};
+    for_each_leg(router_[use.route], [&](LegId leg) { std::erase(transfers_by_leg_[leg.index()], id); });
+  }
   transfer.flow = {};
   transfer.links = {};
   flows_changed_.notify();
@@ -126,12 +148,30 @@ void Transport::on_legs_moved(const std::vector<LegId>& legs) {
   }
   sort_unique(moved);
   for (const TransferId id : moved) {
-    Transfer& transfer = transfers_[id.index()];
-    meter(transfer, network_.remaining_bytes(transfer.flow));
-    transfer.links = merged_links(transfer.shipment);
-    network_.reroute(transfer.flow, transfer.links);
-    flows_changed_.notify();
+    follow_routes(id);
   }
+}
+
+void Transport::on_rerouted(RouteId route, const Route& before) {
+  const TransferId id = grown_to(transfer_by_route_, route.index());
+  if (!id.valid()) {
+    return;
+  }
+  // Only one entry goes, since other routes of the shipment may have the same leg.
+  for_each_leg(before, [&](LegId leg) {
+    std::vector<TransferId>& listed = transfers_by_leg_[leg.index()];
+    listed.erase(std::ranges::find(listed, id));
+  });
+  for_each_leg(router_[route], [&](LegId leg) { grown_to(transfers_by_leg_, leg.index()).push_back(id); });
+  follow_routes(id);
+}
+
+void Transport::follow_routes(TransferId id) {
+  Transfer& transfer = transfers_[id.index()];
+  meter(transfer, network_.remaining_bytes(transfer.flow));
+  transfer.links = merged_links(transfer.shipment);
+  network_.reroute(transfer.flow, transfer.links);
+  flows_changed_.notify();
 }
 
 void Transport::for_each_flow(const std::function<void(const std::vector<LinkUse>&)>& visit) const {

@@ -31,6 +31,8 @@ DetailedStepper::DetailedStepper(StepperSetup setup, Transport& transport)
       [this](const std::vector<LinkId>& /*links*/, EventId /*cause*/) { find_cut_.request(); });
   this->setup().router.legs_moved().subscribe(
       [this](const std::vector<LegId>& /*legs*/) { find_cut_.request(); });
+  this->setup().deployment.reconnected().subscribe(
+      [this](std::size_t /*position*/, const Route& /*before*/) { find_cut_.request(); });
 }
 
 void DetailedStepper::begin() {
@@ -122,8 +124,9 @@ void DetailedStepper::communicate(const Task& task, Callback done) {
     Shipment shipment{.bytes = transfer.bytes * scale,
                       .laps = transfer.laps * scale,
                       .traffic_class = setup().traffic_class};
-    for (std::size_t hop = 0; hop < transfer.hops.size(); ++hop) {
-      shipment.routes.push_back(deployment.connections()[connection++].route);
+    shipment.lap_delay = transfer.lap_delay;
+    for (const Hop& hop : transfer.hops) {
+      shipment.routes.push_back({deployment.connections()[connection++].route, hop.weight, hop.laps});
     }
     const std::uint64_t serial = next_serial_++;
     transfers_[serial] = transport_.send(std::move(shipment), [this, serial, one_done] {

@@ -19,6 +19,8 @@ FastStepper::FastStepper(StepperSetup setup, LinkSharing& sharing, std::string n
   }
   this->setup().state.began().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
   this->setup().state.ended().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
+  this->setup().deployment.reconnected().subscribe(
+      [this](std::size_t /*position*/, const Route& /*before*/) { sharing_.request_update(); });
   sharing.add({.name = std::move(name),
                .times = &times_,
                .runs_per_step = &runs_per_step_,

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "models/core/sorted.hpp"
+#include "models/routing/transport.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -29,14 +29,14 @@ GroupTimes::GroupTimes(const Deployment& deployment, const Router& router,
     largest = std::max(largest, std::ranges::max_element(group.transfers, {}, &Transfer::bytes)->bytes);
   }
   for (const Connection& connection : deployment.connections()) {
-    add_route(connection, connection.route, 1);
-    connection_delays_s_.push_back(router.delay_s(connection.route));
+    add_route(connection, router_[connection.route], 1);
+    connection_reaches_.push_back(reach_of(connection));
   }
   deployment.reconnected().subscribe([this](std::size_t position, const Route& before) {
     const Connection& connection = deployment_.connections()[position];
     add_route(connection, before, -1);
-    add_route(connection, connection.route, 1);
-    connection_delays_s_[position] = router_.delay_s(connection.route);
+    add_route(connection, router_[connection.route], 1);
+    connection_reaches_[position] = reach_of(connection);
   });
   router.legs_moved().subscribe([this](const std::vector<LegId>& legs) {
     for (const LegId leg : legs) {
@@ -51,9 +51,11 @@ void GroupTimes::on_leg_moved(LegId leg) {
     return;
   }
   stale_legs_.push_back(leg);
-  const double delay_s = router_.path_of(leg)->delay_s;
+  const Path& path = *router_.path_of(leg);
   for (LegLoad& load : found->second) {
-    if (std::exchange(load.delay_s, delay_s) != delay_s) {
+    if (load.delay_s != path.delay_s || load.loss != path.loss) {
+      load.delay_s = path.delay_s;
+      load.loss = path.loss;
       groups_to_measure_.push_back(load.group);
     }
   }
@@ -61,11 +63,11 @@ void GroupTimes::on_leg_moved(LegId leg) {
 
 void GroupTimes::add_route(const Connection& connection, const Route& route, int sign) {
   const GroupId group = connection.group;
-  const double bytes = deployment_.graph().groups()[group.index()].transfers[connection.transfer].bytes;
-  const LoadTable::Load load = sign * fixed_point(bytes / flow_bytes(group) * LoadTable::one_flow);
+  const LoadTable::Load load =
+      sign * fixed_point(bytes_of(connection) / flow_bytes(group) * LoadTable::one_flow);
   for (const LinkId link : route.ends) {
     if (link.valid()) {
-      tables_[exchange_of(group)].add(group, link, load);
+      tables_[exchange_of(group)].add(group, link, 1, load);
     }
   }
   for (const LegId leg : route.legs) {
@@ -77,6 +79,7 @@ void GroupTimes::add_route(const Connection& connection, const Route& route, int
     LegLoad& entry = found != loads.end() ? *found : loads.emplace_back(LegLoad{.group = group});
     entry.wanted += load;
     entry.delay_s = router_.path_of(leg)->delay_s;
+    entry.loss = router_.path_of(leg)->loss;
     stale_legs_.push_back(leg);
   }
   mark_delay_stale(group);
@@ -86,9 +89,7 @@ void GroupTimes::add_path(GroupId group, const Path& path, LoadTable::Load load,
   LoadTable& table = tables_[exchange_of(group)];
   for (const LinkSpan& span : path.spans) {
     const LoadTable::Load share = sign * fixed_point(static_cast<double>(load) * span.share);
-    for (std::size_t offset = 0; offset < span.count; ++offset) {
-      table.add(group, span.link(offset), share);
-    }
+    table.add(group, span.first, span.count, share);
   }
 }
 
@@ -130,21 +131,33 @@ void GroupTimes::measure_delays(GroupId group) {
   const std::vector<Connection>& connections = deployment_.connections();
   for (std::size_t position = deployment_.first_connection(group);
        position < connections.size() && connections[position].group == group; ++position) {
-    connection_delays_s_[position] = router_.delay_s(connections[position].route);
+    connection_reaches_[position] = reach_of(connections[position]);
   }
   mark_delay_stale(group);
 }
 
-double GroupTimes::longest_delay_s(GroupId group) const {
-  auto first =
-      connection_delays_s_.begin() + static_cast<std::ptrdiff_t>(deployment_.first_connection(group));
-  double longest_s = 0;
+double GroupTimes::bytes_of(const Connection& connection) const {
+  return connection.hop.weight *
+         deployment_.graph().groups()[connection.group.index()].transfers[connection.transfer].bytes;
+}
+
+GroupTimes::Reach GroupTimes::reach_of(const Connection& connection) const {
+  return {connection.hop.laps * router_.delay_s(connection.route),
+          bytes_of(connection) / router_.cap_bytes_per_s(connection.route)};
+}
+
+GroupTimes::Reach GroupTimes::reach_of(GroupId group) const {
+  std::size_t position = deployment_.first_connection(group);
+  Reach longest;
   for (const Transfer& transfer : deployment_.graph().groups()[group.index()].transfers) {
-    const auto end = first + std::ssize(transfer.hops);
-    longest_s = std::max(longest_s, transfer.laps * std::accumulate(first, end, 0.0));
-    first = end;
+    double lap_s = 0;
+    for (const std::size_t end = position + transfer.hops.size(); position < end; ++position) {
+      lap_s = extend_lap_s(transfer.lap_delay, lap_s, connection_reaches_[position].delay_s);
+      longest.window_s = std::max(longest.window_s, connection_reaches_[position].window_s);
+    }
+    longest.delay_s = std::max(longest.delay_s, transfer.laps * lap_s);
   }
-  return longest_s;
+  return longest;
 }
 
 std::vector<GroupId> GroupTimes::refresh() {
@@ -164,10 +177,10 @@ std::vector<GroupId> GroupTimes::refresh() {
   for (const GroupId group : std::exchange(stale_groups_, {})) {
     GroupState& state = groups_[group.index()];
     if (std::exchange(state.delay_stale, false)) {
-      state.delay_s = longest_delay_s(group);
+      state.reach = reach_of(group);
     }
-    const double time_s =
-        flow_bytes(group) * tables_[exchange_of(group)].slowest_s_per_byte(group) + state.delay_s;
+    const double sending_s = flow_bytes(group) * tables_[exchange_of(group)].slowest_s_per_byte(group);
+    const double time_s = std::max(sending_s, state.reach.window_s) + state.reach.delay_s;
     if (std::exchange(state.time_s, time_s) != time_s) {
       changed.push_back(group);
     }

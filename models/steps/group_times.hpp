@@ -37,13 +37,21 @@ class GroupTimes {
     LoadTable::Load wanted = 0;
     LoadTable::Load entered = 0;
     std::shared_ptr<const Path> entered_path;
-    /// As it stands in the connections' delays.
+    /// As they stand in the connections' reaches.
     double delay_s = 0;
+    double loss = 0;
+  };
+
+  /// What a connection or a group takes even on empty links.
+  struct Reach {
+    double delay_s = 0;
+    /// To send its bytes through the WAN's window.
+    double window_s = 0;
   };
 
   struct GroupState {
     double time_s = 0;
-    double delay_s = 0;
+    Reach reach;
     bool delay_stale = false;
   };
 
@@ -56,18 +64,20 @@ class GroupTimes {
   void refresh_leg(LegId leg);
   void measure_delays(GroupId group);
   void mark_delay_stale(GroupId group);
-  [[nodiscard]] double longest_delay_s(GroupId group) const;
+  [[nodiscard]] double bytes_of(const Connection& connection) const;
+  [[nodiscard]] Reach reach_of(const Connection& connection) const;
+  [[nodiscard]] Reach reach_of(GroupId group) const;
 
   const Deployment& deployment_;
   const Router& router_;
   std::vector<LoadTable> tables_;
   std::vector<double> flow_bytes_;
   std::vector<GroupState> groups_;
-  std::vector<double> connection_delays_s_;
+  std::vector<Reach> connection_reaches_;
   std::unordered_map<std::size_t, std::vector<LegLoad>> leg_loads_;
   std::vector<LegId> stale_legs_;
   std::vector<GroupId> stale_groups_;
-  /// Groups in which a leg's delay has changed.
+  /// Groups in which a leg's delay or loss has changed.
   std::vector<GroupId> groups_to_measure_;
 };
 

@@ -23,20 +23,29 @@ LoadTable::Slice& LoadTable::slice_of(Page& page, GroupId group) {
   return page.slices.back();
 }
 
-void LoadTable::add(GroupId group, LinkId link, Load load) {
-  const std::size_t number = link.index() / links_in_page;
-  const std::size_t offset = link.index() % links_in_page;
-  if (!pages_[number]) {
-    pages_[number] = std::make_unique<Page>();
-    pages_in_use_.push_back(number);
+void LoadTable::add(GroupId group, LinkId first, std::size_t count, Load load) {
+  const std::size_t end = first.index() + 2 * count;
+  for (std::size_t link = first.index(); link < end;) {
+    const std::size_t number = link / links_in_page;
+    if (!pages_[number]) {
+      pages_[number] = std::make_unique<Page>();
+      pages_in_use_.push_back(number);
+    }
+    Page& page = *pages_[number];
+    Slice& slice = slice_of(page, group);
+    std::array<Load, links_in_page>& loads = *slice.loads;
+    std::uint64_t loaded = slice.loaded;
+    for (const std::size_t page_end = std::min(end, (number + 1) * links_in_page); link < page_end;
+         link += 2) {
+      const std::size_t offset = link % links_in_page;
+      page.totals[offset] += load;
+      loads[offset] += load;
+      const std::uint64_t bit = std::uint64_t{1} << offset;
+      loaded = loads[offset] != 0 ? loaded | bit : loaded & ~bit;
+    }
+    slice.loaded = loaded;
+    mark_stale(number);
   }
-  Page& page = *pages_[number];
-  Slice& slice = slice_of(page, group);
-  page.totals[offset] += load;
-  const bool loaded = ((*slice.loads)[offset] += load) != 0;
-  const std::uint64_t bit = std::uint64_t{1} << offset;
-  slice.loaded = loaded ? slice.loaded | bit : slice.loaded & ~bit;
-  mark_stale(number);
 }
 
 void LoadTable::touch(LinkId link) {

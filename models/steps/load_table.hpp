@@ -23,7 +23,8 @@ class LoadTable {
 
   explicit LoadTable(const std::vector<double>& capacities_bytes_per_s);
 
-  void add(GroupId group, LinkId link, Load load);
+  /// To one direction of `count` consecutive cables.
+  void add(GroupId group, LinkId first, std::size_t count, Load load);
   /// Says that the link's capacity has changed.
   void touch(LinkId link);
   /// Other traffic makes the link's load take `stretch` times as long.

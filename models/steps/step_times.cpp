@@ -101,8 +101,9 @@ void StepTimes::refresh() {
 
 double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement) {
   // On a healthy fabric adaptive routing is an even spread over all shortest paths.
-  Router router(topology, adaptive_routing());
-  const Deployment deployment(graph, placement, router, RandomStream());
+  Router router(topology, {.scheme = &adaptive_routing()});
+  const Deployment deployment(graph, placement, router, RandomStream(), {},
+                              Deployment::RingOrder::ByTopology);
   const std::vector<double> capacities = topology.healthy_capacities();
   return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
 }

@@ -26,7 +26,7 @@ class CollectiveWorkload : public Workload {
         fleet_(fleet),
         plan_(plan),
         deployment_(plan.graph, plan.placement, fleet.router,
-                    fleet.stream.fork("connections").fork(spec.name)),
+                    fleet.stream.fork("connections").fork(spec.name), spec.id),
         stepper_({.clock = fleet.clock,
                   .state = fleet.state,
                   .router = fleet.router,

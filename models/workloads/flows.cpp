@@ -45,11 +45,10 @@ class FlowsWorkload : public Workload {
  private:
   void send(std::size_t index) {
     const FlowPlan& plan = plans_[index];
-    const Route route = plan.via
-                            ? fleet_.router.open_pinned(plan.from, plan.to, *plan.via)
-                            : fleet_.router.open(plan.from, plan.to,
-                                                 fleet_.stream.fork("flows").fork(spec_.name).fork(index));
-    fleet_.transport.send({.routes = {route}, .bytes = plan.bytes, .traffic_class = spec_.traffic_class},
+    const RandomStream connection = fleet_.stream.fork("flows").fork(spec_.name).fork(index);
+    const RouteId route = plan.via ? fleet_.router.open_pinned(plan.from, plan.to, *plan.via)
+                                   : fleet_.router.open({plan.from, plan.to, connection, {spec_.id}});
+    fleet_.transport.send({.routes = {{route}}, .bytes = plan.bytes, .traffic_class = spec_.traffic_class},
                           [this, route, &plan] {
                             fleet_.router.close(route);
                             const double taken_s = fleet_.clock.now_s() - plan.start_s;

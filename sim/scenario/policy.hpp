@@ -1,14 +1,13 @@
 #pragma once
 
 #include "models/policies/remediation.hpp"
-#include "models/routing/routing_scheme.hpp"
+#include "models/routing/routing_policy.hpp"
 
 namespace fleetdrill {
 
 /// How a fleet is run: the things that `compare` varies.
 struct Policy {
-  const RoutingScheme* routing = nullptr;
-  double reconverge_s = 0;
+  RoutingPolicy routing;
   Remediation remediation;
 };
 

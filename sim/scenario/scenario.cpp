@@ -108,7 +108,7 @@ class ScenarioReader {
     Variant variant{
         .policy_name = name,
         .policy_description =
-            fmt::format("{} routing, {} remediation", policy->routing->name,
+            fmt::format("{} routing, {} remediation", policy->routing.scheme->name,
                         policy->remediation.base == "none" ? "no" : policy->remediation.base),
         .duration_s = read.world->duration_s,
         .topology = read.world->topology,

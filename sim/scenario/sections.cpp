@@ -70,7 +70,7 @@ std::vector<const Section*> all_sections() {
   for (const FaultKind& kind : fault_kinds()) {
     add({&kind.section});
   }
-  add({&telemetry_section(), &policy_section()});
+  add({&telemetry_section(), &policy_section(), &wan_transport_section()});
   add(remediation_sections());
   add({&expectation_section()});
   return sections;
