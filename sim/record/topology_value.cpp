@@ -55,11 +55,10 @@ Value node_table(const std::vector<Node>& nodes) {
       .take();
 }
 
-Value gpu_table(const Topology& topology) {
-  const std::vector<Gpu>& gpus = topology.gpus();
+Value gpu_table(const std::vector<Gpu>& gpus) {
   return MapBuilder()
       .add("rows", gpus.size())
-      .add("leaf", column_of(gpus, [&](const Gpu& gpu) { return topology[gpu.nic].upper; }))
+      .add("edge", column_of(gpus, &Gpu::edge))
       .add("nvlink_domain", column_of(gpus, &Gpu::nvlink_domain))
       .take();
 }
@@ -112,7 +111,7 @@ Value topology_to_value(const Topology& topology) {
       .add("clusters", list_of(topology.clusters(),
                                [&](const Cluster& cluster) { return cluster_to_value(topology, cluster); }))
       .add("nodes", node_table(topology.nodes()))
-      .add("gpus", gpu_table(topology))
+      .add("gpus", gpu_table(topology.gpus()))
       .add("switches", switch_table(topology.switches()))
       .add("cables", cable_table(topology))
       .add("wan", wan_to_value(topology))

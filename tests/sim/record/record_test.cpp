@@ -71,6 +71,7 @@ Value sample_record() {
          .metrics = {{"w", "w.goodput", {"goodput", MetricUnit::Share, Better::Higher}}}});
   }
   std::vector<PolicyRuns> policies;
+  policies.reserve(scenario.variants.size());
   for (const Variant& variant : scenario.variants) {
     policies.push_back({&variant, 7, {recorded_run(), RunResult{}}});
   }
@@ -109,10 +110,10 @@ TEST(TopologyValue, ALargeFleetIsSmallAndReadsBackWhole) {
   EXPECT_LT(json.size(), 2'000'000U);
 
   const Value stored = parse_json(json, "record");
-  const std::vector<Value> leaves = column(stored, "gpus", "leaf");
+  const std::vector<Value> leaves = column(stored, "gpus", "edge");
   ASSERT_EQ(leaves.size(), 131'072U);
   for (std::size_t gpu = 0; gpu < leaves.size(); ++gpu) {
-    ASSERT_EQ(leaves[gpu].as_number(), topology->leaf_of(GpuId(gpu)).index());
+    ASSERT_EQ(leaves[gpu].as_number(), topology->gpus()[gpu].edge.index());
   }
   const std::vector<Value> names = column(stored, "switches", "name");
   const auto last_end = [&](std::string_view end) {
