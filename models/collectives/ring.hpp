@@ -1,21 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "models/collectives/placement.hpp"
-#include "models/collectives/step_graph.hpp"
+#include "models/collectives/algorithm.hpp"
 
 namespace fleetdrill {
 
-enum class CollectiveOp : std::uint8_t { AllReduce, AllGather, ReduceScatter };
-
-/// The share of the buffer that each rank must send. It is nccl-tests' factor for bus bandwidth.
-double bus_factor(CollectiveOp op, std::size_t ranks);
-
-/// The rings of a collective among `ranks`, which must rise. Across nodes there is one ring for each NIC that
-/// the group has on every node, each with an equal share of the bytes.
-std::vector<Transfer> ring_transfers(CollectiveOp op, const std::vector<int>& ranks, double buffer_bytes,
-                                     const Placement& placement);
+/// The rings of an all-reduce, all-gather or reduce-scatter. Across NVLink domains there is one ring for each
+/// NIC that the ranks have in every domain, each with an equal share of the bytes.
+Stage ring_transfers(const Collective& collective, const RankLayout& layout);
 
 }  // namespace fleetdrill

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "models/collectives/ring.hpp"
 #include "models/steps/detailed_stepper.hpp"
+#include "models/workloads/algorithm_choice.hpp"
 #include "models/workloads/workload_kind.hpp"
 
 namespace fleetdrill {
@@ -89,19 +89,19 @@ WorkloadSpec read_collective(const Fields& fields, WorkloadSetting& setting) {
   const int gpus = fields.integer("gpus");
   const auto op = static_cast<CollectiveOp>(fields.choice("op"));
   const double bytes = fields.number("size");
-  // `auto` has only the ring to choose, but a misspelt algorithm must still be refused.
-  static_cast<void>(fields.choice("algorithm"));
   CollectivePlan plan{.placement = setting.place(fields, "gpus", gpus),
                       .bus_bytes = bytes * bus_factor(op, gpus)};
   std::vector<int> ranks(gpus);
   std::iota(ranks.begin(), ranks.end(), 0);
-  StepGraph& graph = plan.graph;
-  graph.add_phase(graph.communicate(
-      graph.add_group(graph.add_exchange(), ring_transfers(op, ranks, bytes, plan.placement))));
+  const std::vector<Collective> collectives = {{op, std::move(ranks), bytes}};
+  const RankLayout layout(setting.topology(), plan.placement, read_pxn(fields));
+  const AlgorithmChoice choice = choose_algorithm(fields, "algorithm", collectives, layout);
+  plan.graph.set_pxn(layout.pxn());
+  plan.graph.add_phase(add_collectives(plan.graph, *choice.algorithm, collectives, layout));
   return {.gpus = gpus,
-          .description =
-              fmt::format("ring {} of {} on {}", fields.text("op"), format_quantity(bytes, Dimension::Size),
-                          describe_placement(setting.topology(), plan.placement)),
+          .description = fmt::format("{} {} of {} on {}", choice.description, op_name(op),
+                                     format_quantity(bytes, Dimension::Size),
+                                     describe_placement(setting.topology(), plan.placement)),
           .create = [plan = std::move(plan)](const WorkloadSpec& spec, const Fleet& fleet) {
             return std::make_unique<CollectiveWorkload>(spec, fleet, plan);
           }};
@@ -117,14 +117,10 @@ const WorkloadKind& collective_kind() {
       {
           on_param(),
           {"gpus", ParamType::Integer, "Ranks", "", {2, gpu_counts.high}},
-          {"op", ParamType::Choice, "The operation", "", {}, {"all_reduce", "all_gather", "reduce_scatter"}},
-          {"size", ParamType::Size, "The whole buffer, as nccl-tests prints it", "", positive},
-          {"algorithm",
-           ParamType::Choice,
-           "`auto` is the fastest that is modelled, which is the ring",
-           "auto",
-           {},
-           {"auto", "ring"}},
+          {"op", ParamType::Choice, "The operation", "", {}, collective_op_names()},
+          {"size", ParamType::Size, "A rank's whole buffer, as nccl-tests prints it", "", {.low = 1}},
+          algorithm_param("algorithm", "`auto` is the fastest on a healthy and evenly loaded fabric", "auto"),
+          pxn_param(),
       });
   static const WorkloadKind kind{"collective",
                                  {&section},

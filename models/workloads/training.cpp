@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "models/steps/step_times.hpp"
+#include "models/workloads/algorithm_choice.hpp"
 #include "models/workloads/roofline.hpp"
 #include "models/workloads/training_job.hpp"
 #include "models/workloads/training_steps.hpp"
@@ -20,7 +21,7 @@ constexpr double most_checkpoints = 1e7;
 const Section& step_section() {
   static const Section section{
       "workloads.NAME.step",
-      "A measured step: every GPU computes, then all join a ring all-reduce.",
+      "A measured step: every GPU computes, then all join an all-reduce.",
       {
           {"compute", ParamType::Time, "On a healthy GPU. It may be 0s if there is an all-reduce"},
           {"all_reduce", ParamType::Size, "The buffer's size", "0B"},
@@ -70,6 +71,40 @@ struct Step {
   std::string description;
 };
 
+Placement place_job(const Fields& fields, WorkloadSetting& setting, std::string_view size_key, int gpus,
+                    Axis dp, Axis pp) {
+  if (!fields.has("across_regions")) {
+    return setting.place(fields, size_key, gpus);
+  }
+  const bool splits_dp = fields.choice("across_regions") == 0;
+  const Axis axis = splits_dp ? dp : pp;
+  const int regions = setting.count_regions(fields);
+  if (regions < 2) {
+    fields.reject("across_regions", "'on' must name two or more clusters");
+  }
+  if (axis.size % regions != 0) {
+    fields.reject("across_regions",
+                  fmt::format("{} is {}, which the {} clusters of 'on' cannot share equally",
+                              splits_dp ? "dp" : "pp", axis.size, regions));
+  }
+  return setting.place_in_turns(fields, "across_regions", gpus, axis.stride * (axis.size / regions));
+}
+
+/// Adds the algorithm to the step's description, unless it is the plain ring.
+GradientExchange read_gradients(const Fields& fields, std::vector<Collective> all_reduces,
+                                const RankLayout& layout, std::string& description) {
+  const AlgorithmChoice choice = choose_algorithm(fields, "gradient_algorithm", all_reduces, layout);
+  if (choice.description != ring_algorithm().name) {
+    if (all_reduces.front().ranks.size() == 1 || all_reduces.front().bytes == 0) {
+      fields.input("gradient_algorithm")
+          .warn("it has no effect, since the step has no all-reduce of gradients");
+    } else {
+      description += fmt::format(" with {} all-reduce", choice.description);
+    }
+  }
+  return {std::move(all_reduces), choice.algorithm};
+}
+
 Step read_measured_step(const Fields& fields, WorkloadSetting& setting) {
   for (const Param& param : recipe_params()) {
     if (fields.has(param.name)) {
@@ -80,13 +115,18 @@ Step read_measured_step(const Fields& fields, WorkloadSetting& setting) {
   const Fields step(fields.input("step"), step_section());
   const double compute_s = step.number("compute");
   const double all_reduce_bytes = step.number("all_reduce");
-  Placement placement = setting.place(fields, "gpus", fields.integer("gpus"));
-  StepGraph graph = measured_step(placement, compute_s, all_reduce_bytes);
+  const int gpus = fields.integer("gpus");
+  Placement placement = place_job(fields, setting, "gpus", gpus, {.size = gpus}, {});
+  const RankLayout layout(setting.topology(), placement, read_pxn(fields));
+  std::string description = "a measured step";
+  StepGraph graph = measured_step(
+      layout, compute_s,
+      read_gradients(fields, measured_all_reduces(gpus, all_reduce_bytes), layout, description));
   if (graph.phases().empty()) {
     step.reject("compute",
                 "the step takes no time: it needs some compute, or an all-reduce among two or more GPUs");
   }
-  return {std::move(placement), std::move(graph), "a measured step"};
+  return {std::move(placement), std::move(graph), std::move(description)};
 }
 
 void check_hardware(const Fields& fields, const TrainingRecipe& recipe, const Topology& topology,
@@ -113,12 +153,14 @@ Step read_modelled_step(const Fields& fields, WorkloadSetting& setting) {
     fields.reject("gpus",
                   fmt::format("{} is not tp * dp * pp, which is {}", fields.integer("gpus"), recipe.gpus()));
   }
-  Placement placement = setting.place(fields, "parallel", recipe.gpus());
+  Placement placement = place_job(fields, setting, "parallel", recipe.gpus(), recipe.dp, recipe.pp);
   check_hardware(fields, recipe, setting.topology(), placement);
-  StepGraph graph = modelled_step(setting.topology(), placement, recipe);
-  return {std::move(placement), std::move(graph),
-          fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size, recipe.pp.size,
-                      recipe.dp.size)};
+  const RankLayout layout(setting.topology(), placement, read_pxn(fields));
+  std::string description = fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size,
+                                        recipe.pp.size, recipe.dp.size);
+  StepGraph graph = modelled_step(layout, recipe,
+                                  read_gradients(fields, modelled_all_reduces(recipe), layout, description));
+  return {std::move(placement), std::move(graph), std::move(description)};
 }
 
 CheckpointPlan read_checkpoint(const Fields& fields, const WorkloadSetting& setting,
@@ -188,12 +230,21 @@ Section training_section() {
       {"step", ParamType::Nested, "For a measured step: its times and sizes"},
   };
   std::ranges::copy(recipe_params(), std::back_inserter(params));
-  params.insert(params.end(),
-                {
-                    {"checkpoint", ParamType::Nested, "Without it, a restart begins from step 0"},
-                    {"timeouts", ParamType::Nested, "When a stalled job hangs, and a hung one dies"},
-                    {"restart", ParamType::Time, "From having healthy nodes to stepping again", "5min"},
-                });
+  params.insert(
+      params.end(),
+      {
+          {"across_regions",
+           ParamType::Choice,
+           "Each cluster of `on` gets an equal part of this dimension. Without it, they are filled in order",
+           "",
+           {},
+           {"dp", "pp"}},
+          algorithm_param("gradient_algorithm", "Of the data-parallel all-reduce", "ring"),
+          pxn_param(),
+          {"checkpoint", ParamType::Nested, "Without it, a restart begins from step 0"},
+          {"timeouts", ParamType::Nested, "When a stalled job hangs, and a hung one dies"},
+          {"restart", ParamType::Time, "From having healthy nodes to stepping again", "5min"},
+      });
   return workload_section(
       "training",
       "A synchronous job that steps from time 0. Its step is either measured (`step`) or modelled (`model`).",

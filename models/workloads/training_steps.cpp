@@ -25,14 +25,15 @@ std::vector<int> ranks_along(int first, Axis axis) {
 
 class PipelineBuilder {
  public:
-  PipelineBuilder(const Topology& topology, const Placement& placement, const TrainingRecipe& recipe)
-      : topology_(topology), placement_(placement), recipe_(recipe) {}
+  PipelineBuilder(const RankLayout& layout, const TrainingRecipe& recipe)
+      : layout_(layout), recipe_(recipe) {}
 
-  StepGraph build() && {
+  StepGraph build(const GradientExchange& gradients) && {
+    graph_.set_pxn(layout_.pxn());
     add_cells();
     add_pass(Pass::Forward);
     add_pass(Pass::Backward);
-    add_gradient_exchange();
+    graph_.add_phase(add_collectives(graph_, *gradients.algorithm, gradients.all_reduces, layout_));
     std::vector<TaskId> updates;
     for (const Cell& cell : cells_) {
       updates.push_back(graph_.compute(cell.crew, cell.times.optimizer_s));
@@ -61,8 +62,7 @@ class PipelineBuilder {
   [[nodiscard]] StageTimes slowest_times(int stage, const std::vector<int>& ranks) const {
     StageTimes slowest;
     for (const int rank : ranks) {
-      const StageTimes times =
-          roofline_times(recipe_, stage, topology_[topology_.cluster_of(placement_.gpu_of(rank))].profile);
+      const StageTimes times = roofline_times(recipe_, stage, layout_.cluster(rank).profile);
       slowest = {std::max(slowest.forward_s, times.forward_s), std::max(slowest.backward_s, times.backward_s),
                  std::max(slowest.optimizer_s, times.optimizer_s)};
     }
@@ -74,9 +74,9 @@ class PipelineBuilder {
     for (int stage = 0; stage < recipe_.pp.size; ++stage) {
       for (int replica = 0; replica < recipe_.dp.size; ++replica) {
         const std::vector<int> ranks = ranks_along(recipe_.rank_of(stage, replica, 0), recipe_.tp);
+        const Collective all_reduce{CollectiveOp::AllReduce, ranks, activation_bytes()};
         cells_.push_back({stage, replica, graph_.add_crew(ranks),
-                          graph_.add_group(exchange, ring_transfers(CollectiveOp::AllReduce, ranks,
-                                                                    activation_bytes(), placement_)),
+                          graph_.add_group(exchange, ring_transfers(all_reduce, layout_)),
                           slowest_times(stage, ranks)});
       }
     }
@@ -145,21 +145,7 @@ class PipelineBuilder {
     graph_.add_phase(graph_.series({graph_.parallel(std::move(steady_stages))}, chunks - 1));
   }
 
-  void add_gradient_exchange() {
-    std::vector<Transfer> rings;
-    for (int stage = 0; stage < recipe_.pp.size; ++stage) {
-      for (int shard = 0; shard < recipe_.tp.size; ++shard) {
-        std::ranges::move(
-            ring_transfers(CollectiveOp::AllReduce, ranks_along(recipe_.rank_of(stage, 0, shard), recipe_.dp),
-                           value_bytes * recipe_.parameters_on_gpu(stage), placement_),
-            std::back_inserter(rings));
-      }
-    }
-    graph_.add_phase(graph_.communicate(graph_.add_group(graph_.add_exchange(), std::move(rings))));
-  }
-
-  const Topology& topology_;
-  const Placement& placement_;
+  const RankLayout& layout_;
   const TrainingRecipe& recipe_;
   StepGraph graph_;
   std::vector<Cell> cells_;
@@ -167,17 +153,33 @@ class PipelineBuilder {
 
 }  // namespace
 
-StepGraph measured_step(const Placement& placement, double compute_s, double all_reduce_bytes) {
-  const std::vector<int> ranks = ranks_along(0, {.size = placement.ranks()});
+std::vector<Collective> measured_all_reduces(int ranks, double bytes) {
+  return {{CollectiveOp::AllReduce, ranks_along(0, {.size = ranks}), bytes}};
+}
+
+std::vector<Collective> modelled_all_reduces(const TrainingRecipe& recipe) {
+  std::vector<Collective> all_reduces;
+  for (int stage = 0; stage < recipe.pp.size; ++stage) {
+    for (int shard = 0; shard < recipe.tp.size; ++shard) {
+      all_reduces.push_back({CollectiveOp::AllReduce, ranks_along(recipe.rank_of(stage, 0, shard), recipe.dp),
+                             value_bytes * recipe.parameters_on_gpu(stage)});
+    }
+  }
+  return all_reduces;
+}
+
+StepGraph measured_step(const RankLayout& layout, double compute_s, const GradientExchange& gradients) {
   StepGraph graph;
-  graph.add_phase(graph.compute(graph.add_crew(ranks), compute_s));
-  graph.add_phase(graph.communicate(graph.add_group(
-      graph.add_exchange(), ring_transfers(CollectiveOp::AllReduce, ranks, all_reduce_bytes, placement))));
+  graph.set_pxn(layout.pxn());
+  graph.add_phase(
+      graph.compute(graph.add_crew(ranks_along(0, {.size = layout.placement().ranks()})), compute_s));
+  graph.add_phase(add_collectives(graph, *gradients.algorithm, gradients.all_reduces, layout));
   return graph;
 }
 
-StepGraph modelled_step(const Topology& topology, const Placement& placement, const TrainingRecipe& recipe) {
-  return PipelineBuilder(topology, placement, recipe).build();
+StepGraph modelled_step(const RankLayout& layout, const TrainingRecipe& recipe,
+                        const GradientExchange& gradients) {
+  return PipelineBuilder(layout, recipe).build(gradients);
 }
 
 }  // namespace fleetdrill

@@ -64,28 +64,76 @@ std::vector<NodeId> WorkloadSetting::nodes_allowed(const Fields& workload) const
   return nodes;
 }
 
+std::vector<std::vector<NodeId>> WorkloadSetting::nodes_allowed_by_region(const Fields& workload) const {
+  std::vector<std::vector<NodeId>> regions;
+  std::map<ClusterId, std::size_t> positions;
+  for (const NodeId node : nodes_allowed(workload)) {
+    const auto [entry, is_new] = positions.try_emplace(topology()[node].cluster, regions.size());
+    if (is_new) {
+      regions.emplace_back();
+    }
+    regions[entry->second].push_back(node);
+  }
+  return regions;
+}
+
+int WorkloadSetting::count_regions(const Fields& workload) const {
+  return static_cast<int>(nodes_allowed_by_region(workload).size());
+}
+
+void WorkloadSetting::take(const Fields& workload, NodeId node, std::vector<NodeId>& nodes) {
+  const ClusterId cluster = topology()[node].cluster;
+  const ClusterId previous = nodes.empty() ? cluster : topology()[nodes.back()].cluster;
+  if (!are_joined(topology(), previous, cluster)) {
+    workload.reject("on", fmt::format("the workload spans {} and {}, but no 'wan' link joins them",
+                                      topology()[previous].name, topology()[cluster].name));
+  }
+  taken_[node.index()] = true;
+  nodes.push_back(node);
+}
+
 Placement WorkloadSetting::place(const Fields& workload, std::string_view size_key, int gpus) {
   std::vector<NodeId> nodes;
   int found = 0;
   for (const NodeId node : nodes_allowed(workload)) {
-    if (found >= gpus || taken_[node.index()] || topology()[node].spare) {
-      continue;
+    if (found < gpus && is_free(node)) {
+      take(workload, node, nodes);
+      found += topology()[node].gpus;
     }
-    const ClusterId cluster = topology()[node].cluster;
-    const ClusterId previous = nodes.empty() ? cluster : topology()[nodes.back()].cluster;
-    if (!are_joined(topology(), previous, cluster)) {
-      workload.reject("on", fmt::format("the workload spans {} and {}, but no 'wan' link joins them",
-                                        topology()[previous].name, topology()[cluster].name));
-    }
-    taken_[node.index()] = true;
-    nodes.push_back(node);
-    found += topology()[node].gpus;
   }
   if (found < gpus) {
     workload.reject(size_key, fmt::format("it needs {} GPUs, but only {} are free where it may run. Spares "
                                           "are not free, nor are the nodes of "
                                           "workloads whose names come earlier",
                                           gpus, found));
+  }
+  return {topology(), std::move(nodes), gpus};
+}
+
+Placement WorkloadSetting::place_in_turns(const Fields& workload, std::string_view key, int gpus,
+                                          int turn_gpus) {
+  const std::vector<std::vector<NodeId>> regions = nodes_allowed_by_region(workload);
+  std::vector<std::size_t> next(regions.size());
+  std::vector<NodeId> nodes;
+  for (int rank = 0; rank < gpus; rank += topology()[nodes.back()].gpus) {
+    const std::size_t region = static_cast<std::size_t>(rank / turn_gpus) % regions.size();
+    const std::vector<NodeId>& allowed = regions[region];
+    const std::string& cluster = topology()[topology()[allowed.front()].cluster].name;
+    while (next[region] < allowed.size() && !is_free(allowed[next[region]])) {
+      ++next[region];
+    }
+    if (next[region] == allowed.size()) {
+      workload.reject(key, fmt::format("each cluster needs {} free GPUs, and {} has too few. Spares are not "
+                                       "free, nor are the nodes of workloads whose names come earlier",
+                                       gpus / std::ssize(regions), cluster));
+    }
+    const NodeId node = allowed[next[region]];
+    if (rank % turn_gpus + std::min(topology()[node].gpus, gpus - rank) > turn_gpus) {
+      workload.reject(key, fmt::format("the cluster would change every {} ranks, but that does not fill "
+                                       "whole nodes of {}, which have {} GPUs",
+                                       turn_gpus, cluster, topology()[node].gpus));
+    }
+    take(workload, node, nodes);
   }
   return {topology(), std::move(nodes), gpus};
 }

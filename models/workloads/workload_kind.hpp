@@ -22,10 +22,20 @@ class WorkloadSetting {
 
   /// Takes the lowest-numbered free nodes of the workload's `on`. `size_key` is blamed if they are too few.
   Placement place(const Fields& workload, std::string_view size_key, int gpus);
+  /// As `place`, but the clusters of `on` take turns, with `turn_gpus` ranks each. `key` is blamed if they
+  /// cannot.
+  Placement place_in_turns(const Fields& workload, std::string_view key, int gpus, int turn_gpus);
+  /// How many clusters the workload's `on` reaches into.
+  [[nodiscard]] int count_regions(const Fields& workload) const;
   ClassId class_named(const std::string& name);
 
  private:
   [[nodiscard]] std::vector<NodeId> nodes_allowed(const Fields& workload) const;
+  /// Cluster by cluster, in the order of `on`.
+  [[nodiscard]] std::vector<std::vector<NodeId>> nodes_allowed_by_region(const Fields& workload) const;
+  [[nodiscard]] bool is_free(NodeId node) const { return !taken_[node.index()] && !topology()[node].spare; }
+  /// Appends the node to the workload's.
+  void take(const Fields& workload, NodeId node, std::vector<NodeId>& nodes);
 
   const PartFinder& finder_;
   double duration_s_;
