@@ -112,7 +112,9 @@ Route Router::ends_of(const RouteRequest& request, NicChoice nics) const {
     }
   };
   if (!nics.exit.valid()) {
-    add_nvlink(request.from, request.to);
+    // A route from a GPU to itself is a trip to the NVSwitch, which may reduce, and back.
+    add(topology_[request.from].nvlink, Direction::Up);
+    add(topology_[request.to].nvlink, Direction::Down);
     return route;
   }
   add_nvlink(request.from, nics.exit);
