@@ -81,20 +81,17 @@ class AllToAllBuilder {
     return receivers;
   }
 
-  /// The GPU whose NIC sends for `from`.
+  /// The GPU whose NIC sends for `from`, as the router would choose it on a healthy fabric.
   [[nodiscard]] GpuId exit_of(GpuId from, GpuId to) const {
     const Node& node = topology_[topology_.node_of(from)];
     if (node.cluster != topology_.cluster_of(to)) {
       return from;
     }
-    const std::uint32_t island = topology_[to].island;
-    const bool wants_rail = layout_.pxn() && topology_[node.cluster].has_rails;
-    if (!wants_rail && topology_[from].island == island) {
-      return from;
-    }
-    for (int step = 0; step < node.gpus; ++step) {
-      const GpuId exit = node.gpu((topology_.local_index(to) + step) % node.gpus);
-      if (topology_[exit].island == island) {
+    const bool keeps_to_rail = layout_.pxn() && topology_[node.cluster].has_rails;
+    const int preferred = topology_.local_index(keeps_to_rail ? to : from);
+    for (int offset = 0; offset < node.gpus; ++offset) {
+      const GpuId exit = node.gpu((preferred + offset) % node.gpus);
+      if (topology_[exit].island == topology_[to].island) {
         return exit;
       }
     }
