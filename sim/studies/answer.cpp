@@ -8,6 +8,7 @@
 
 #include "sim/studies/figures.hpp"
 #include "sim/studies/losses.hpp"
+#include "sim/studies/unlike_steps.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -135,6 +136,9 @@ bool every_policy_has_values(const Contrast& contrast) {
 }  // namespace
 
 std::string state_answer(const Comparison& comparison) {
+  if (std::string answer = answer_for_unlike_steps(comparison); !answer.empty()) {
+    return answer;
+  }
   const JobLosses jobs = sum_losses(count_losses(comparison));
   if (every_policy_has_values(jobs.total_gpu_hours)) {
     return answer_from_losses(comparison, jobs) + ".";

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "sim/studies/comparison.hpp"
+
+namespace fleetdrill {
+
+/// Goodput and losses are measured against a job's own ideal step. Where policies change that step, a slower
+/// layout can look better, so this answers by the steps done instead. Empty if no job's ideal step differs.
+std::string answer_for_unlike_steps(const Comparison& comparison);
+
+}  // namespace fleetdrill
