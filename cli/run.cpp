@@ -64,7 +64,8 @@ std::string ledger_table(const Variant& variant, const WorkloadSummary& job, con
   return fmt::format("\n{}{}", paragraph(title), table.render());
 }
 
-std::string result_for_people(const OpenedScenario& opened, const Variant& variant, const Metrics& metrics) {
+std::string result_for_people(const OpenedScenario& opened, const Variant& variant, const RunResult& result) {
+  const Metrics& metrics = result.metrics;
   std::string text = paragraph(opened.heading());
   text += paragraph(fmt::format("{} under '{}' ({}), seed {}",
                                 format_quantity(variant.duration_s, Dimension::Time), variant.policy_name,
@@ -72,6 +73,12 @@ std::string result_for_people(const OpenedScenario& opened, const Variant& varia
   text += fmt::format("\n{}", headline_table(variant, metrics));
   for (const WorkloadSummary& job : variant.workloads) {
     text += ledger_table(variant, job, metrics);
+  }
+  text += result.bottlenecks.empty() ? "" : "\n";
+  for (const auto& [workload, link] : result.bottlenecks) {
+    text +=
+        paragraph(fmt::format("The link that held '{}' back longest was {}, by {}.", workload, link,
+                              format_metric(metrics.at(workload + ".bottleneck_s"), MetricUnit::Seconds)));
   }
   return text;
 }
@@ -89,7 +96,7 @@ ExitCode run(const Options& options) {
   }
   Value results = run_summary_to_value(request.options.seed, result);
   results.set("policy", to_value(variant.policy_name));
-  opened.deliver(played, std::move(results), result_for_people(opened, variant, result.metrics));
+  opened.deliver(played, std::move(results), result_for_people(opened, variant, result));
   return ExitCode::Done;
 }
 

@@ -7,6 +7,17 @@
 
 namespace fleetdrill {
 
+double nic_capacity_bytes_per_s(const Topology& topology, const Gpu& gpu) {
+  if (gpu.nic.valid()) {
+    return topology[gpu.nic].capacity_bytes_per_s;
+  }
+  double total = 0;
+  for (const Port& port : topology[gpu.edge].ports) {
+    total += topology[cable_of(port.link)].capacity_bytes_per_s;
+  }
+  return total;
+}
+
 Router::Router(const Topology& topology, const RoutingPolicy& policy)
     : topology_(topology),
       policy_(policy),
@@ -163,10 +174,9 @@ LegId Router::fabric_leg(SwitchId from, SwitchId to, const RouteRequest& request
   }
   const LegKey key{from, to, request.connection.bits(0), queue_pairs};
   const LegId leg = legs_.add_private(key);
-  const NodeProfile& profile = topology_[topology_[from].cluster].profile;
   balancer_->add(
       leg, key,
-      {request.when, profile.nic_bytes_per_s * profile.overheads.fabric_efficiency * request.connections});
+      {request.when, nic_capacity_bytes_per_s(topology_, topology_[nics.exit]) * request.connections});
   return leg;
 }
 
@@ -304,6 +314,14 @@ double Router::cap_bytes_per_s(RouteId id) const {
   const double loss = path_of(open.route.legs[open.pinned ? 0 : 1])->loss;
   return policy_.wan_window->bytes_per_s(2 * delay_s(id), loss) * policy_.queue_pairs *
          open.request.connections;
+}
+
+LinkId Router::wan_link_of(RouteId id) const {
+  LinkId first;
+  for_each_link(id, [&](LinkId link, double /*share*/) {
+    first = !first.valid() && topology_[cable_of(link)].tier == Tier::Wan ? link : first;
+  });
+  return first;
 }
 
 std::vector<RouteId> Router::routes_into(GpuId gpu) const {

@@ -31,6 +31,9 @@ struct Route {
   std::array<LegId, 3> legs;
 };
 
+/// What a GPU's healthy NIC carries in one direction, over all its ports.
+double nic_capacity_bytes_per_s(const Topology& topology, const Gpu& gpu);
+
 /// Keeps every open route in line with what the routing has learnt about the links.
 class Router {
  public:
@@ -58,6 +61,8 @@ class Router {
   [[nodiscard]] double delay_s(RouteId id) const;
   /// What its transport lets through. Infinite unless it crosses the WAN with a window.
   [[nodiscard]] double cap_bytes_per_s(RouteId id) const;
+  /// The first WAN link of a route that has one.
+  [[nodiscard]] LinkId wan_link_of(RouteId id) const;
   /// Whether any open route's legs cross the cable.
   [[nodiscard]] bool carries(CableId cable) const { return legs_.any_crosses(cable); }
   /// The open routes that arrive by this GPU's NIC.

@@ -23,6 +23,8 @@ Callback after_all(std::size_t count, Callback done) {
 DetailedStepper::DetailedStepper(StepperSetup setup, Transport& transport)
     : Stepper(std::move(setup)),
       transport_(transport),
+      observer_(this->setup().clock, this->setup().deployment, this->setup().router, this->setup().state,
+                transport, [this](Holdup holdup) { add_holdup(holdup.link, holdup.time_s); }),
       find_cut_(this->setup().clock, Rank::Settle, [this] { find_cut(); }) {
   const TrueState& state = this->setup().state;
   state.began().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
@@ -116,9 +118,14 @@ void DetailedStepper::on_speed_changed(ImpairmentId id) {
 void DetailedStepper::communicate(const Task& task, Callback done) {
   const Deployment& deployment = setup().deployment;
   const std::vector<Transfer>& transfers = deployment.graph().groups()[task.group.index()].transfers;
-  const Callback one_done = after_all(transfers.size(), std::move(done));
+  const Callback one_done = after_all(
+      transfers.size(), [this, group = task.group, before_s = step_stalled_s(), done = std::move(done)] {
+        observer_.on_end(group, step_stalled_s() - before_s);
+        done();
+      });
   // Runs of a group that follow each other directly, like a layer's all-reduces, go as one.
   const double scale = task.amount * jitter_factor();
+  observer_.on_start(task.group, scale);
   std::size_t connection = deployment.first_connection(task.group);
   for (const Transfer& transfer : transfers) {
     Shipment shipment{.bytes = transfer.bytes * scale,

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "models/routing/transport.hpp"
+#include "models/steps/holdup_observer.hpp"
 #include "models/steps/stepper.hpp"
 
 namespace fleetdrill {
@@ -39,6 +39,7 @@ class DetailedStepper : public Stepper {
   std::map<std::uint64_t, Computation> computations_;
   std::map<std::uint64_t, TransferId> transfers_;
   std::uint64_t next_serial_ = 0;
+  HoldupObserver observer_;
   Deferred find_cut_;
 };
 

@@ -59,10 +59,12 @@ void FastStepper::on_stop_moved() {
 }
 
 void FastStepper::adopt_times() {
-  if (times_.phases_s() != phases_s_) {
-    sync();
-    phases_s_ = times_.phases_s();
-    step_s_ = times_.step_s();
+  sync();
+  phases_s_ = times_.phases_s();
+  step_s_ = times_.step_s();
+  holdups_per_step_.clear();
+  for (const auto& [group, holdup] : times_.groups().holdups()) {
+    holdups_per_step_.push_back({holdup.link, holdup.time_s * runs_per_step_[group.index()]});
   }
   plan_wake();
 }
@@ -75,7 +77,11 @@ void FastStepper::sync() {
   const double from_s = cursor_s_;
   while (steps_to_stop() > 0 && (skip_whole_steps(now_s + time_tolerance_s(now_s)) || finish_phase(now_s))) {
   }
-  unmetered_steps_ += (cursor_s_ - from_s) / (step_s_ * (1 + setup().jitter));
+  const double steps = (cursor_s_ - from_s) / (step_s_ * (1 + setup().jitter));
+  unmetered_steps_ += steps;
+  for (const Holdup& holdup : holdups_per_step_) {
+    add_holdup(holdup.link, steps * holdup.time_s);
+  }
 }
 
 bool FastStepper::skip_whole_steps(double until_s) {

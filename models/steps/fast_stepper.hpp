@@ -37,6 +37,7 @@ class FastStepper : public Stepper {
   /// The pace since the last change. Empty until the links have been shared out after a start.
   std::vector<double> phases_s_;
   double step_s_ = 0;
+  std::vector<Holdup> holdups_per_step_;
 
   double cursor_s_ = 0;
   std::size_t phase_ = 0;

@@ -20,7 +20,8 @@ GroupTimes::GroupTimes(const Deployment& deployment, const Router& router,
     : deployment_(deployment),
       router_(router),
       flow_bytes_(deployment.graph().exchange_count()),
-      groups_(deployment.graph().groups().size()) {
+      groups_(deployment.graph().groups().size()),
+      floors_s_(endpoint_floors_s(deployment, router.topology())) {
   for (std::size_t exchange = 0; exchange < flow_bytes_.size(); ++exchange) {
     tables_.emplace_back(capacities_bytes_per_s);
   }
@@ -143,7 +144,7 @@ double GroupTimes::bytes_of(const Connection& connection) const {
 
 GroupTimes::Reach GroupTimes::reach_of(const Connection& connection) const {
   return {connection.hop.laps * router_.delay_s(connection.route),
-          bytes_of(connection) / router_.cap_bytes_per_s(connection.route)};
+          bytes_of(connection) / router_.cap_bytes_per_s(connection.route), connection.route};
 }
 
 GroupTimes::Reach GroupTimes::reach_of(GroupId group) const {
@@ -153,11 +154,26 @@ GroupTimes::Reach GroupTimes::reach_of(GroupId group) const {
     double lap_s = 0;
     for (const std::size_t end = position + transfer.hops.size(); position < end; ++position) {
       lap_s = extend_lap_s(transfer.lap_delay, lap_s, connection_reaches_[position].delay_s);
-      longest.window_s = std::max(longest.window_s, connection_reaches_[position].window_s);
+      if (connection_reaches_[position].window_s > longest.window_s) {
+        longest.window_s = connection_reaches_[position].window_s;
+        longest.route = connection_reaches_[position].route;
+      }
     }
     longest.delay_s = std::max(longest.delay_s, transfer.laps * lap_s);
   }
   return longest;
+}
+
+void GroupTimes::note_holdup(GroupId group, double sending_s) {
+  const Reach& reach = groups_[group.index()].reach;
+  const double excess_s = excess_over_floor_s(std::max(sending_s, reach.window_s), floors_s_[group.index()]);
+  if (excess_s == 0) {
+    holdups_.erase(group);
+    return;
+  }
+  holdups_[group] = {reach.window_s > sending_s ? router_.wan_link_of(reach.route)
+                                                : tables_[exchange_of(group)].slowest_link(group),
+                     excess_s};
 }
 
 std::vector<GroupId> GroupTimes::refresh() {
@@ -181,6 +197,7 @@ std::vector<GroupId> GroupTimes::refresh() {
     }
     const double sending_s = flow_bytes(group) * tables_[exchange_of(group)].slowest_s_per_byte(group);
     const double time_s = std::max(sending_s, state.reach.window_s) + state.reach.delay_s;
+    note_holdup(group, sending_s);
     if (std::exchange(state.time_s, time_s) != time_s) {
       changed.push_back(group);
     }

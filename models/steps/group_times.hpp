@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "models/steps/deployment.hpp"
+#include "models/steps/holdups.hpp"
 #include "models/steps/load_table.hpp"
 
 namespace fleetdrill {
@@ -24,6 +24,8 @@ class GroupTimes {
   std::vector<GroupId> refresh();
 
   [[nodiscard]] double time_s(GroupId group) const { return groups_[group.index()].time_s; }
+  /// For one run of each group that has one.
+  [[nodiscard]] const std::map<GroupId, Holdup>& holdups() const { return holdups_; }
   /// By exchange.
   [[nodiscard]] std::vector<LoadTable>& tables() { return tables_; }
   [[nodiscard]] const std::vector<LoadTable>& tables() const { return tables_; }
@@ -47,6 +49,7 @@ class GroupTimes {
     double delay_s = 0;
     /// To send its bytes through the WAN's window.
     double window_s = 0;
+    RouteId route;
   };
 
   struct GroupState {
@@ -61,6 +64,7 @@ class GroupTimes {
   void add_route(const Connection& connection, const Route& route, int sign);
   void add_path(GroupId group, const Path& path, LoadTable::Load load, int sign);
   void on_leg_moved(LegId leg);
+  void note_holdup(GroupId group, double sending_s);
   void refresh_leg(LegId leg);
   void measure_delays(GroupId group);
   void mark_delay_stale(GroupId group);
@@ -73,6 +77,8 @@ class GroupTimes {
   std::vector<LoadTable> tables_;
   std::vector<double> flow_bytes_;
   std::vector<GroupState> groups_;
+  std::vector<double> floors_s_;
+  std::map<GroupId, Holdup> holdups_;
   std::vector<Reach> connection_reaches_;
   std::unordered_map<std::size_t, std::vector<LegLoad>> leg_loads_;
   std::vector<LegId> stale_legs_;

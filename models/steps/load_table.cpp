@@ -20,6 +20,8 @@ LoadTable::Slice& LoadTable::slice_of(Page& page, GroupId group) {
   page.slices.push_back({group, static_cast<std::uint32_t>(maxima.size()), 0,
                          std::make_unique<std::array<Load, links_in_page>>()});
   maxima.push_back(0);
+  slowest_links_.resize(page_maxima_.size());
+  slowest_links_[group.index()].emplace_back();
   return page.slices.back();
 }
 
@@ -92,10 +94,17 @@ void LoadTable::refresh_page(std::size_t number, std::vector<GroupId>& changed) 
   for (const Slice& slice : page.slices) {
     const std::uint64_t on_slowest = slice.loaded & (std::uint64_t{1} << slowest);
     double maximum = 0;
+    std::size_t worst = 0;
     for (std::uint64_t bits = on_slowest != 0 ? on_slowest : slice.loaded; bits != 0; bits &= bits - 1) {
-      maximum = std::max(maximum, s_per_byte[std::countr_zero(bits)]);
+      const auto offset = static_cast<std::size_t>(std::countr_zero(bits));
+      worst = s_per_byte[offset] > maximum ? offset : worst;
+      maximum = std::max(maximum, s_per_byte[offset]);
     }
-    if (std::exchange(page_maxima_[slice.group.index()][slice.place], maximum) != maximum) {
+    const LinkId link(number * links_in_page + worst);
+    const bool other_link = std::exchange(slowest_links_[slice.group.index()][slice.place], link) != link;
+    const bool other_time = std::exchange(page_maxima_[slice.group.index()][slice.place], maximum) != maximum;
+    // Neighbouring pages mostly belong to the same group, and the caller sorts this list.
+    if ((other_link || other_time) && (changed.empty() || changed.back() != slice.group)) {
       changed.push_back(slice.group);
     }
   }
@@ -103,6 +112,11 @@ void LoadTable::refresh_page(std::size_t number, std::vector<GroupId>& changed) 
 
 double LoadTable::slowest_s_per_byte(GroupId group) const {
   return std::ranges::max(page_maxima_[group.index()]);
+}
+
+LinkId LoadTable::slowest_link(GroupId group) const {
+  const std::vector<double>& maxima = page_maxima_[group.index()];
+  return slowest_links_[group.index()][std::ranges::max_element(maxima) - maxima.begin()];
 }
 
 double LoadTable::flows_on(LinkId link) const {

@@ -34,6 +34,7 @@ class LoadTable {
 
   /// The time for the group's flows to move one byte each. Infinite if one crosses a dead link.
   [[nodiscard]] double slowest_s_per_byte(GroupId group) const;
+  [[nodiscard]] LinkId slowest_link(GroupId group) const;
   [[nodiscard]] double flows_on(LinkId link) const;
 
   using LoadVisitor = std::function<void(LinkId link, GroupId group, double flows)>;
@@ -71,6 +72,7 @@ class LoadTable {
   std::vector<std::size_t> stale_pages_;
   /// By group, then by slice.
   std::vector<std::vector<double>> page_maxima_;
+  std::vector<std::vector<LinkId>> slowest_links_;
 };
 
 }  // namespace fleetdrill

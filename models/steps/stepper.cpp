@@ -38,6 +38,10 @@ PartialStep Stepper::halt() {
   return {std::max(0.0, now_s - step_start_s_), step_stalled_s_, progress_stopped_s};
 }
 
+double Stepper::step_stalled_s() const {
+  return step_stalled_s_ + (stalled_since_s_ ? setup_.clock.now_s() - *stalled_since_s_ : 0);
+}
+
 void Stepper::start_step(double start_s) {
   step_start_s_ = start_s;
   step_stalled_s_ = 0;
@@ -67,6 +71,11 @@ void Stepper::announce_stop() {
 
 void Stepper::set_cut(std::vector<LinkId> dead_links) {
   const double now_s = setup_.clock.now_s();
+  if (awaited_link_.valid()) {
+    holdups_.add(awaited_link_, now_s - awaited_since_s_);
+  }
+  awaited_link_ = dead_links.empty() ? LinkId() : dead_links.front();
+  awaited_since_s_ = now_s;
   if (!dead_links.empty()) {
     stalled_since_s_ = stalled_since_s_.value_or(now_s);
   } else if (stalled_since_s_) {

@@ -9,6 +9,7 @@
 #include "models/core/random.hpp"
 #include "models/state/true_state.hpp"
 #include "models/steps/cut_watch.hpp"
+#include "models/steps/holdups.hpp"
 
 namespace fleetdrill {
 
@@ -67,6 +68,8 @@ class Stepper {
 
   /// Every step that was ever finished, whatever became of it.
   [[nodiscard]] std::uint64_t steps_finished() const { return steps_finished_; }
+  /// The link that has held the steps back longest, waits for it while it was dead included.
+  [[nodiscard]] std::optional<Holdup> longest_holdup() const { return holdups_.longest(); }
   [[nodiscard]] bool running() const { return running_; }
 
   /// Adds, by link, the bytes sent since the last call that the transport has not seen.
@@ -80,6 +83,8 @@ class Stepper {
   [[nodiscard]] const StepperSetup& setup() const { return setup_; }
   [[nodiscard]] std::uint64_t steps_to_stop() const { return stop_at_ - steps_finished_; }
   [[nodiscard]] double step_start_s() const { return step_start_s_; }
+  /// So far.
+  [[nodiscard]] double step_stalled_s() const;
   /// How many times its undisturbed length the present step takes. It is never early.
   [[nodiscard]] double jitter_factor() const { return jitter_factor_; }
 
@@ -88,6 +93,7 @@ class Stepper {
   /// The present step, just begun, and `count - 1` more ran undisturbed.
   void finish_whole_steps(std::uint64_t count, double each_s);
   void announce_stop();
+  void add_holdup(LinkId link, double time_s) { holdups_.add(link, time_s); }
   /// The dead links, sorted, that transfers wait for from now on.
   void set_cut(std::vector<LinkId> dead_links);
 
@@ -103,6 +109,10 @@ class Stepper {
   double step_stalled_s_ = 0;
   double jitter_factor_ = 1;
   std::optional<double> stalled_since_s_;
+  HoldupTotals holdups_;
+  /// The dead link that is being waited for, and since when.
+  LinkId awaited_link_;
+  double awaited_since_s_ = 0;
 };
 
 }  // namespace fleetdrill

@@ -22,6 +22,7 @@ const MetricSpecs& training_metrics() {
         {"interruptions", MetricUnit::Count, Better::Lower, Prominence::Headline,
          "Times the job died or was stopped, planned drains included"},
     };
+    all.push_back(bottleneck_metric);
     all.insert(all.end(), ledger_metrics().begin(), ledger_metrics().end());
     return all;
   }();

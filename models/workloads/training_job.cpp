@@ -332,6 +332,7 @@ void TrainingJob::finish(MetricWriter& metrics, std::vector<std::string>& notes)
     notes.push_back(fmt::format("{}: the job finished no step; its ideal step takes {}.", name(),
                                 format_quantity(plan_.ideal_step_s, Dimension::Time)));
   }
+  metrics.set(bottleneck_metric.name, bottleneck().value_or(Holdup()).time_s);
   report_.write(metrics, ledger_, fleet_.duration_s);
 }
 

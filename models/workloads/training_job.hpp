@@ -28,6 +28,7 @@ class TrainingJob : public Workload {
   }
   void finish(MetricWriter& metrics, std::vector<std::string>& notes) override;
   [[nodiscard]] std::vector<Series> series() const override { return report_.series(); }
+  [[nodiscard]] std::optional<Holdup> bottleneck() const override { return stepper_->longest_holdup(); }
   [[nodiscard]] TrainingJob* as_job() override { return this; }
 
   [[nodiscard]] JobId id() const { return spec_.id; }

@@ -47,6 +47,8 @@ class Workload {
   /// At the end of the run. `notes` gets a sentence for any work left unfinished.
   virtual void finish(MetricWriter& metrics, std::vector<std::string>& notes) = 0;
   [[nodiscard]] virtual std::vector<Series> series() const { return {}; }
+  /// After `finish`: the link that held it back longest, if any did.
+  [[nodiscard]] virtual std::optional<Holdup> bottleneck() const { return std::nullopt; }
   /// For the workloads that remediation acts on.
   [[nodiscard]] virtual TrainingJob* as_job() { return nullptr; }
 };

@@ -105,7 +105,12 @@ Series series_from_value(const Value& value) {
 }  // namespace
 
 Value run_summary_to_value(std::uint64_t seed, const RunResult& result) {
-  return MapBuilder().add("seed", seed).add("metrics", result.metrics).add("notes", result.notes).take();
+  return MapBuilder()
+      .add("seed", seed)
+      .add("metrics", result.metrics)
+      .add("notes", result.notes)
+      .add("bottlenecks", result.bottlenecks)
+      .take();
 }
 
 Value run_to_value(std::uint64_t seed, const RunResult& result) {
@@ -130,6 +135,10 @@ RunResult run_from_value(const Value& run) {
   }
   for (const Value& note : member(run, "notes", Kind::List).items()) {
     result.notes.push_back(of_kind(note, Kind::Text).as_text());
+  }
+  const Value& bottlenecks = member(run, "bottlenecks", Kind::Map);
+  for (const std::string& workload : bottlenecks.keys()) {
+    result.bottlenecks[workload] = member(bottlenecks, workload, Kind::Text).as_text();
   }
   if (const Value* timeline = run.find("timeline")) {
     result.events_dropped = read_count(member(*timeline, "dropped"));

@@ -111,6 +111,9 @@ class Simulation {
     for (const auto& [kind, spec] : world_.workloads) {
       MetricWriter metrics(result.metrics, spec.name, kind->metrics);
       workloads_[spec.id.index()]->finish(metrics, result.notes);
+      if (const std::optional<Holdup> holdup = workloads_[spec.id.index()]->bottleneck()) {
+        result.bottlenecks[spec.name] = fleet_.topology.name_of(holdup->link);
+      }
     }
     for (const auto& [first, second] : sharing_.resonant_pairs()) {
       result.notes.push_back(

@@ -26,6 +26,8 @@ struct RunResult {
   Metrics metrics;
   /// What a reader of the metrics must know, such as work left unfinished. Whole sentences.
   std::vector<std::string> notes;
+  /// By workload: the name of the link that held it back longest, if any did.
+  std::map<std::string, std::string> bottlenecks;
   std::vector<Event> events;
   /// Events that came after the timeline was full.
   std::size_t events_dropped = 0;
