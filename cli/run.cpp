@@ -88,7 +88,8 @@ ExitCode run(const Options& options) {
   const Variant& variant = opened.chosen_variant();
   const RunRequest request{.variant = &variant, .options = opened.run_options(), .network = options.network};
   opened.prepare_record();
-  const std::vector<PolicyRuns> played = {{&variant, request.options.seed, run_batch({request}, {})}};
+  const std::vector<PolicyRuns> played = {
+      {&variant, request.options.seed, run_batch({request}, {.jobs = options.jobs})}};
 
   const RunResult& result = played.front().results.front();
   for (const std::string& note : result.notes) {
@@ -105,8 +106,8 @@ ExitCode run(const Options& options) {
 Command run_command() {
   return {.name = "run",
           .summary = "Play one policy with one seed",
-          .options = {policy_option, set_option, seed_option, json_option, out_option, fidelity_option,
-                      network_option},
+          .options = {policy_option, set_option, seed_option, json_option, out_option, jobs_option,
+                      fidelity_option, network_option},
           .examples = {"fleetdrill run scenarios/demo.json --policy adaptive",
                        "fleetdrill run scenarios/demo.json --seed 7 --set duration=30d --out study",
                        "fleetdrill run scenarios/demo.json --set duration=10min --fidelity detailed --json"},

@@ -74,6 +74,9 @@ class TraceReplay {
     }
     const auto late = std::ranges::count_if(
         records_, [&](const TraceRecord& record) { return record.start_s >= setting.duration_s; });
+    if (records_.empty()) {
+      fields.input("file").warn("it has no faults");
+    }
     if (late > 0) {
       fields.input("file").warn(
           fmt::format("{} of its {} faults start after the run is over", late, records_.size()));

@@ -7,8 +7,8 @@
 namespace fleetdrill {
 namespace {
 
-/// About 200 MB.
-constexpr std::size_t most_edges_kept = 10'000'000;
+/// About 100 MB.
+constexpr std::size_t most_edges_kept = 5'000'000;
 
 std::vector<PortPlace> number_ports(const Topology& topology) {
   std::vector<PortPlace> places(topology.link_count());

@@ -29,6 +29,27 @@ Policy read_policy(const Fields& fields) {
   return {read_routing_policy(fields), read_remediation(fields.object("remediation"))};
 }
 
+std::string describe_policy(const Policy& policy, const Value& written) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::string> changed;
+  for (const std::string& key : written.keys()) {
+    if (key == "set" || key == "remediation") {
+      std::ranges::copy_if(written.find(key)->keys(), std::back_inserter(changed),
+                           [](const std::string& inner) { return inner != "base"; });
+    } else if (key != "routing") {
+      changed.push_back(key);
+    }
+  }
+  if (changed.size() > most_named) {
+    changed.resize(most_named);
+    changed.back() = "more";
+  }
+  const std::string& remediation = policy.remediation.base;
+  return fmt::format("{} routing, {} remediation{}{}", policy.routing.scheme->name,
+                     remediation == "none" ? "no" : remediation, changed.empty() ? "" : "; sets ",
+                     fmt::join(changed, ", "));
+}
+
 Value apply_policy_overrides(const Fields& policy, Value scenario) {
   constexpr std::array<std::string_view, 6> common_to_all = {"version",  "title",    "seed",
                                                              "policies", "baseline", "expect"};

@@ -14,6 +14,9 @@ struct Policy {
 const Section& policy_section();
 Policy read_policy(const Fields& fields);
 
+/// One line, which names whatever the policy changes beyond its routing and its remediation's base.
+std::string describe_policy(const Policy& policy, const Value& written);
+
 /// Applies the policy's `set` to a copy of the scenario.
 Value apply_policy_overrides(const Fields& policy, Value scenario);
 

@@ -107,9 +107,7 @@ class ScenarioReader {
     const auto policy = std::make_shared<const Policy>(read_policy(fields));
     Variant variant{
         .policy_name = name,
-        .policy_description =
-            fmt::format("{} routing, {} remediation", policy->routing.scheme->name,
-                        policy->remediation.base == "none" ? "no" : policy->remediation.base),
+        .policy_description = describe_policy(*policy, policy_value),
         .duration_s = read.world->duration_s,
         .topology = read.world->topology,
         .world = read.world,
