@@ -1,0 +1,112 @@
+#include "tests/sim/support/random_trials.hpp"
+
+#include <fmt/format.h>
+
+#include "models/topology/topology.hpp"
+
+namespace fleetdrill {
+namespace {
+
+Trial with_random_cluster(Trial trial, CaseDice& dice, const std::string& path, const FleetShape& shape) {
+  trial = trial.with(path + ".nodes", shape.least_nodes + dice.between(0, 3))
+              .with(path + ".spares", shape.spares)
+              .with(path + ".node", R"({"nic": "1GB/s", "nvlink": "20GB/s"})")
+              .with(path + ".node.gpus", shape.gpus_in_node);
+  const int tiers = dice.one_of({1, 2, 2, 2, 3, 3});
+  if (tiers == 1) {
+    return trial.with(path + ".fabric", R"({"kind": "leaf-spine", "nodes_per_leaf": 64})");
+  }
+  trial = trial.with(path + ".fabric.kind", dice.one_of({"leaf-spine", "rail-optimized"}))
+              .with(path + ".fabric.nodes_per_leaf", dice.between(1, 3))
+              .with(path + ".fabric.spines", dice.between(1, 4))
+              .with(path + ".fabric.uplink", dice.one_of({"1GB/s", "1GB/s", "0.5GB/s", "2GB/s"}));
+  return tiers == 2 ? trial
+                    : trial.with(path + ".fabric.leaves_per_pod", dice.between(1, 3))
+                          .with(path + ".fabric.cores_per_spine", dice.between(1, 2));
+}
+
+GpuId random_gpu(CaseDice& dice, const Topology& topology) {
+  return GpuId(dice.between(0, static_cast<int>(topology.gpus().size()) - 1));
+}
+
+std::string random_target(CaseDice& dice, const Topology& topology, const std::string& kind) {
+  if (kind.starts_with("link_")) {
+    std::vector<std::string> cables;
+    for (std::size_t index = 0; index < topology.cables().size(); ++index) {
+      const Tier tier = topology.cables()[index].tier;
+      if (joins_fabric_switches(tier) || tier == Tier::Nic || tier == Tier::Wan) {
+        cables.push_back(topology.name_of(CableId(index)));
+      }
+    }
+    return dice.one_of(cables);
+  }
+  const GpuId gpu = random_gpu(dice, topology);
+  if (kind == "switch_down") {
+    return topology.name_of(dice.one_of(topology[topology.cluster_of(gpu)].switches));
+  }
+  return kind == "node_down" ? topology.name_of(topology.node_of(gpu)) : topology.name_of(gpu);
+}
+
+std::string random_keys_of_kind(CaseDice& dice, const std::string& kind, double longest_s) {
+  const double share = dice.uniform(0.2, 0.9);
+  const double time_s = dice.uniform(0.05, 0.5) * longest_s;
+  if (kind == "link_degrade") {
+    return fmt::format(R"("to": {}, "direction": "{}",)", share, dice.one_of({"both", "up", "down"}));
+  }
+  if (kind == "link_flap") {
+    return fmt::format(R"("down": "{}s", "every": "{}s",)", share * time_s / 2, time_s);
+  }
+  if (kind == "ecc_errors") {
+    return fmt::format(R"("rate": "{}/s", "fails_after": "{}s",)", share / 5, time_s);
+  }
+  if (kind == "gpu_slow" || kind == "sdc") {
+    return fmt::format(R"("{}": {},)", kind == "sdc" ? "per_step" : "to", share);
+  }
+  return "";
+}
+
+}  // namespace
+
+Trial random_fleet(CaseDice& dice, const FleetShape& shape) {
+  Trial trial = Trial(R"({"version": 1, "duration": "1000s"})")
+                    .with("physics", dice.one_of({"ideal", "calibrated"}))
+                    .with("policies.p.routing", dice.one_of({"ecmp", "dmodk", "adaptive"}));
+  for (int cluster = 0; cluster < shape.clusters; ++cluster) {
+    trial = with_random_cluster(trial, dice, fmt::format("clusters.c{}", cluster), shape);
+    for (int other = 0; other < cluster; ++other) {
+      const std::string path = fmt::format("wan.w{}{}", other, cluster);
+      trial = trial.with(path + ".between", fmt::format(R"(["c{}", "c{}"])", other, cluster))
+                  .with(path + ".bandwidth", dice.one_of({"0.7GB/s", "2GB/s", "10GB/s"}))
+                  .with(path + ".rtt", fmt::format("{}ms", dice.between(1, 30)));
+    }
+  }
+  return trial;
+}
+
+Trial with_random_faults(Trial trial, CaseDice& dice, int count, const FaultShape& shape) {
+  const std::shared_ptr<const Topology> topology = trial.read().variants.front().topology;
+  for (int fault = 0; fault < count; ++fault) {
+    const std::string kind = dice.one_of(shape.kinds);
+    std::string keys = random_keys_of_kind(dice, kind, shape.longest_s);
+    if (!dice.chance(shape.lasting_share)) {
+      keys += fmt::format(R"("for": "{}s",)", dice.uniform(0, shape.longest_s));
+    }
+    keys += fmt::format(R"("at": "{}s",)", dice.chance(0.15) ? 0 : dice.uniform(0, shape.latest_start_s));
+    trial = trial.with_fault(fmt::format(R"({{{} "kind": "{}", "target": "{}"}})", keys, kind,
+                                         random_target(dice, *topology, kind)));
+  }
+  return trial;
+}
+
+std::string random_flow(CaseDice& dice, const Topology& topology, double most_bytes, double latest_start_s) {
+  const GpuId from = random_gpu(dice, topology);
+  GpuId to = from;
+  while (to == from) {
+    to = random_gpu(dice, topology);
+  }
+  const double bytes = dice.uniform(0.1, 1) * most_bytes;
+  return fmt::format(R"({{"from": "{}", "to": "{}", "size": "{}B", "at": "{}s"}})", topology.name_of(from),
+                     topology.name_of(to), bytes, dice.uniform(0, latest_start_s));
+}
+
+}  // namespace fleetdrill
