@@ -115,6 +115,7 @@ class ScenarioReader {
         .metrics = declared_metrics(*read.world),
         .resolved = resolve(read, name, policy_value, findings),
     };
+    variant.resolved.set("seed", Value::number(static_cast<double>(scenario_.seed)));
     for (const auto& [kind, spec] : read.world->workloads) {
       variant.workloads.push_back({spec.name, std::string(kind->name), spec.gpus, spec.description});
     }
