@@ -57,10 +57,10 @@ Fabric random_fabric(CaseDice& dice) {
 class Connections {
  public:
   Connections(const Fabric& fabric, const RoutingScheme& scheme, const Capacities& capacities)
-      : topology_(fabric.topology), router_(fabric.topology, scheme) {
+      : topology_(fabric.topology), router_(fabric.topology, {.scheme = &scheme}) {
     learn(capacities);
     for (const auto& [from, to] : fabric.pairs) {
-      routes_.push_back(router_.open(from, to, RandomStream(routes_.size())));
+      routes_.push_back(router_.open({from, to, RandomStream(routes_.size())}));
     }
   }
 
@@ -75,7 +75,7 @@ class Connections {
 
   [[nodiscard]] std::vector<Shares> shares() const {
     std::vector<Shares> all;
-    for (const Route& route : routes_) {
+    for (const RouteId route : routes_) {
       Shares& shares = all.emplace_back();
       router_.for_each_link(route, [&](LinkId link, double share) {
         if (joins_fabric_switches(topology_[cable_of(link)].tier)) {
@@ -89,7 +89,7 @@ class Connections {
  private:
   const Topology& topology_;
   Router router_;
-  std::vector<Route> routes_;
+  std::vector<RouteId> routes_;
 };
 
 /// Kills, degrades or mends a few cables.

@@ -24,7 +24,7 @@ std::vector<Sighting> sightings(const World& world, const PolledWatch& watch, Po
   Clock& clock = engine->clock();
   Timeline timeline(clock, 100'000);
   TrueState state(clock, topology);
-  Router router(topology, adaptive_routing());
+  Router router(topology, {.scheme = &adaptive_routing()});
   Transport transport(clock, engine->network(), router, state);
   LinkSharing sharing(clock, state, router, transport);
   NodeAllocator allocator(topology);
