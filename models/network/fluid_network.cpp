@@ -37,10 +37,26 @@ void FluidNetwork::reroute(FlowId flow, std::vector<LinkUse> links) {
   }
 }
 
+void FluidNetwork::set_cap(FlowId flow, double bytes_per_s) {
+  if (registry_.is_sending(flow)) {
+    solver_.set_cap(flow, bytes_per_s);
+  }
+}
+
 void FluidNetwork::set_capacity(LinkId link, double bytes_per_s) { solver_.set_capacity(link, bytes_per_s); }
 
 double FluidNetwork::remaining_bytes(FlowId flow) const {
   return registry_.is_sending(flow) ? progress_.remaining_bytes(flow, events_.now_s()) : 0;
+}
+
+void FluidNetwork::set_queues(const QueuePlan& plan) {
+  const std::span<const double> capacities = solver_.capacities_bytes_per_s();
+  solver_ = QueueSolver({capacities.begin(), capacities.end()}, &plan);
+}
+
+double FluidNetwork::load_bytes_per_s(LinkId link, QueueIndex queue) {
+  update_rates();
+  return solver_.load_bytes_per_s(link, queue);
 }
 
 void FluidNetwork::run_until(double end_s) {

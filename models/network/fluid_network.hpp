@@ -6,8 +6,8 @@
 #include "models/core/event_queue.hpp"
 #include "models/network/flow_progress.hpp"
 #include "models/network/flow_registry.hpp"
-#include "models/network/max_min_solver.hpp"
 #include "models/network/network.hpp"
+#include "models/network/queue_solver.hpp"
 
 namespace fleetdrill {
 
@@ -20,8 +20,18 @@ class FluidNetwork final : public Network {
   FlowId start(FlowSpec flow, Callback on_sent) override;
   void cancel(FlowId flow) override;
   void reroute(FlowId flow, std::vector<LinkUse> links) override;
+  void set_cap(FlowId flow, double bytes_per_s) override;
   void set_capacity(LinkId link, double bytes_per_s) override;
   [[nodiscard]] double remaining_bytes(FlowId flow) const override;
+  void meter_peaks(std::vector<double>& peaks_bytes_per_s) override {
+    solver_.meter_peaks(peaks_bytes_per_s);
+  }
+  void set_queues(const QueuePlan& plan) override;
+  void withhold(LinkId link, QueueIndex queue, double bytes_per_s) override {
+    solver_.withhold(link, queue, bytes_per_s);
+  }
+  [[nodiscard]] double load_bytes_per_s(LinkId link, QueueIndex queue) override;
+  [[nodiscard]] std::uint64_t unsettled_solves() const override { return solver_.unsettled_solves(); }
 
   /// Plays the queue's events and the flows' ends in order, as `EventQueue::run_until` does events alone.
   void run_until(double end_s);
@@ -35,7 +45,7 @@ class FluidNetwork final : public Network {
 
   EventQueue& events_;
   FlowRegistry registry_;
-  MaxMinSolver solver_;
+  QueueSolver solver_;
   FlowProgress progress_;
   std::vector<FlowId> ended_;
   std::uint64_t solves_ = 0;

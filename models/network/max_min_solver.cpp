@@ -31,6 +31,7 @@ void MaxMinSolver::add(FlowId id, std::span<const LinkUse> links, double weight,
   flow.present = true;
   flow.weight = weight;
   flow.cap_bytes_per_s = cap_bytes_per_s;
+  flow.level = 0;
   flow.hops.reserve(links.size());
   for (const LinkUse& use : links) {
     if (use.coefficient > 0) {
@@ -62,6 +63,13 @@ void MaxMinSolver::remove(FlowId id) {
 void MaxMinSolver::reroute(FlowId id, std::span<const LinkUse> links) {
   remove(id);
   add(id, links, flows_[id.index()].weight, flows_[id.index()].cap_bytes_per_s);
+}
+
+void MaxMinSolver::set_cap(FlowId id, double bytes_per_s) {
+  ensure(bytes_per_s >= 0, "a flow's cap is zero or more");
+  if (std::exchange(flows_[id.index()].cap_bytes_per_s, bytes_per_s) != bytes_per_s) {
+    added_.push_back(id);
+  }
 }
 
 void MaxMinSolver::set_capacity(LinkId link, double bytes_per_s) {
@@ -196,8 +204,13 @@ void MaxMinSolver::put_links_to_sleep() {
       slots_[link.id.index()] = {};
       free_slots_.push_back(slot);
     } else if (link.capacity_bytes_per_s < infinity) {
-      ensure(load_of(link) <= link.capacity_bytes_per_s * (1 + overload_share),
+      const double load = load_of(link);
+      ensure(load <= link.capacity_bytes_per_s * (1 + overload_share),
              "no link carries more than its capacity");
+      if (peaks_bytes_per_s_ != nullptr) {
+        double& peak = (*peaks_bytes_per_s_)[link.id.index()];
+        peak = std::max(peak, load);
+      }
     }
   }
   awake_.clear();

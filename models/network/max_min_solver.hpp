@@ -19,8 +19,7 @@ namespace fleetdrill {
 /// - Waking releases the flows whose bottleneck it was, which wakes their other links.
 /// - An awake link that fills holds down the flows above its level, which wakes their other links.
 ///
-/// Traffic classes belong one layer up: a solver for each class, given that class's part of each link
-/// through `set_capacity`, and reporting what it took through `load_bytes_per_s`.
+/// Queues belong one layer up, in QueueSolver.
 class MaxMinSolver {
  public:
   explicit MaxMinSolver(std::vector<double> capacities_bytes_per_s);
@@ -29,7 +28,10 @@ class MaxMinSolver {
   void add(FlowId id, std::span<const LinkUse> links, double weight, double cap_bytes_per_s);
   void remove(FlowId id);
   void reroute(FlowId id, std::span<const LinkUse> links);
+  void set_cap(FlowId id, double bytes_per_s);
   void set_capacity(LinkId link, double bytes_per_s);
+  /// From now on, raises each link's entry to the highest load that a solve leaves on it.
+  void meter_peaks(std::vector<double>& peaks_bytes_per_s) { peaks_bytes_per_s_ = &peaks_bytes_per_s; }
 
   [[nodiscard]] bool needs_solve() const { return !awake_.empty() || !added_.empty(); }
   /// Returns the flows whose rates may have changed. The list lasts until the next solve.
@@ -38,6 +40,7 @@ class MaxMinSolver {
   /// As of the last solve. Infinite if nothing limits the flow.
   [[nodiscard]] double rate_bytes_per_s(FlowId id) const;
   [[nodiscard]] double load_bytes_per_s(LinkId link) const;
+  [[nodiscard]] bool is_used(LinkId link) const { return slots_[link.index()].valid(); }
   [[nodiscard]] std::span<const double> capacities_bytes_per_s() const { return capacities_bytes_per_s_; }
 
  private:
@@ -88,6 +91,7 @@ class MaxMinSolver {
   std::vector<BusyLink> busy_;
   std::vector<Slot> free_slots_;
   std::vector<Flow> flows_;
+  std::vector<double>* peaks_bytes_per_s_ = nullptr;
 
   std::vector<FlowId> added_;
   std::vector<FlowId> touched_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -76,6 +77,13 @@ void StockNetwork::reroute(FlowId flow, std::vector<LinkUse> links) {
   }
 }
 
+void StockNetwork::set_cap(FlowId flow, double bytes_per_s) {
+  if (registry_.is_sending(flow) && flows_[flow.index()].spec.cap_bytes_per_s != bytes_per_s) {
+    park(flow);
+    flows_[flow.index()].spec.cap_bytes_per_s = bytes_per_s;
+  }
+}
+
 void StockNetwork::set_capacity(LinkId link, double bytes_per_s) {
   ensure(link.index() < capacities_bytes_per_s_.size(), "a link whose capacity changes exists");
   check_capacity(bytes_per_s);
@@ -102,7 +110,37 @@ double StockNetwork::remaining_bytes(FlowId flow) const {
   return platform_.carries(flow) ? platform_.remaining_bytes(flow) : flows_[flow.index()].spec.bytes;
 }
 
+void StockNetwork::set_queues(const QueuePlan& /*plan*/) {
+  refuse("traffic classes, as under a policy's 'qos'");
+}
+
+void StockNetwork::withhold(LinkId /*link*/, QueueIndex /*queue*/, double /*bytes_per_s*/) {
+  refuse("traffic classes, as under a policy's 'qos'");
+}
+
+double StockNetwork::load_bytes_per_s(LinkId /*link*/, QueueIndex /*queue*/) {
+  refuse("the queueing delay of latency-sensitive classes");
+}
+
+/// By the rates of the span that has just passed.
+void StockNetwork::raise_peaks() {
+  std::unordered_map<std::size_t, double> loads_bytes_per_s;
+  for (std::size_t i = 0; i < flows_.size(); ++i) {
+    if (platform_.carries(FlowId(i))) {
+      for (const LinkUse& use : flows_[i].spec.links) {
+        double& load = loads_bytes_per_s[use.link.index()];
+        load += use.coefficient * platform_.rate_bytes_per_s(FlowId(i));
+        double& peak = (*peaks_bytes_per_s_)[use.link.index()];
+        peak = std::max(peak, load);
+      }
+    }
+  }
+}
+
 void StockNetwork::play(double now_s) {
+  if (peaks_bytes_per_s_ != nullptr && now_s > events_.now_s()) {
+    raise_peaks();
+  }
   events_.advance_to(now_s);
   std::vector<FlowId> ended = platform_.take_finished();
   registry_.sort_by_start(ended);

@@ -20,8 +20,15 @@ class StockNetwork final : public Network {
   FlowId start(FlowSpec flow, Callback on_sent) override;
   void cancel(FlowId flow) override;
   void reroute(FlowId flow, std::vector<LinkUse> links) override;
+  void set_cap(FlowId flow, double bytes_per_s) override;
   void set_capacity(LinkId link, double bytes_per_s) override;
   [[nodiscard]] double remaining_bytes(FlowId flow) const override;
+  void meter_peaks(std::vector<double>& peaks_bytes_per_s) override {
+    peaks_bytes_per_s_ = &peaks_bytes_per_s;
+  }
+  void set_queues(const QueuePlan& plan) override;
+  void withhold(LinkId link, QueueIndex queue, double bytes_per_s) override;
+  [[nodiscard]] double load_bytes_per_s(LinkId link, QueueIndex queue) override;
 
   [[nodiscard]] bool has_ended_flows() const { return platform_.has_finished_transfers(); }
   /// Runs the flows' ends and the events of the instant that SimGrid has reached.
@@ -38,6 +45,7 @@ class StockNetwork final : public Network {
     bool sending = false;
   };
 
+  void raise_peaks();
   void park(FlowId id);
   void resume(FlowId id);
   void finish(FlowId id, double time_s);
@@ -49,6 +57,7 @@ class StockNetwork final : public Network {
   std::vector<Flow> flows_;
   /// Flows to resume, if they can move, once all the changes of this instant are known.
   std::vector<FlowId> parked_now_;
+  std::vector<double>* peaks_bytes_per_s_ = nullptr;
 };
 
 }  // namespace fleetdrill
