@@ -30,7 +30,6 @@ struct FlowSpec {
   /// A link listed twice is charged twice. With no limiting link and no cap, the flow ends at once.
   std::vector<LinkUse> links;
   double bytes = 0;
-  ClassId traffic_class{0};
   double weight = 1;
   double cap_bytes_per_s = infinity;
 };

@@ -155,26 +155,32 @@ void QueueSolver::solve_lanes() {
 }
 
 QueueSolver::ByQueue QueueSolver::offers_on(LinkId link) const {
-  const std::vector<QueueRule>& rules = plan_->rules_of(link);
+  const std::size_t queues = plan_->rules_of(link).size();
   const double capacity = capacities_bytes_per_s_[link.index()];
   ByQueue offers{};
-  if (capacity == infinity) {
-    offers.fill(infinity);
+  if (capacity == 0 || capacity == infinity) {
+    offers.fill(capacity);
     return offers;
   }
+  std::array<QueueRule, most_queues> rules;
   ByQueue demands{};
   ByQueue withheld{};
   double free_bytes_per_s = capacity;
-  for (std::size_t queue = 0; queue < rules.size(); ++queue) {
+  for (std::size_t queue = 0; queue < queues; ++queue) {
     const LinkId lane = lane_of(link, queue);
     withheld.at(queue) = withheld_bytes_per_s_.empty() ? 0 : withheld_bytes_per_s_[lane.index()];
     demands.at(queue) = lanes_.load_bytes_per_s(lane) + withheld.at(queue);
     free_bytes_per_s -= withheld.at(queue);
+    // What is withheld has been granted already.
+    QueueRule& rule = rules.at(queue) = plan_->rules_of(link)[queue];
+    rule.guarantee = std::max(rule.guarantee, withheld.at(queue) / capacity);
+    rule.cap = std::max(rule.cap, rule.guarantee);
   }
-  for (std::size_t queue = 0; queue < rules.size(); ++queue) {
+  for (std::size_t queue = 0; queue < queues; ++queue) {
     if (lanes_.is_used(lane_of(link, queue))) {
       const double offer = std::min(
-          backlogged_bytes_per_s(rules, demands, queue, capacity) - withheld.at(queue), free_bytes_per_s);
+          backlogged_bytes_per_s({rules.data(), queues}, demands, queue, capacity) - withheld.at(queue),
+          free_bytes_per_s);
       offers.at(queue) = offer > 4 * settled_share * capacity ? offer : 0;
     }
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/core/sorted.hpp"
+#include "models/qos/network_meter.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -26,12 +27,20 @@ Item& grown_to(std::vector<Item>& items, std::size_t index) {
 
 }  // namespace
 
-Transport::Transport(Clock& clock, Network& network, const Router& router, const TrueState& state)
+Transport::Transport(Clock& clock, Network& network, const Router& router, const TrueState& state,
+                     TransportServices services)
     : clock_(clock),
       network_(network),
       router_(router),
       state_(state),
-      merge_places_(state.capacities_bytes_per_s().size()) {
+      services_(services),
+      merge_places_(state.capacities_bytes_per_s().size() * (services.qos != nullptr ? 2 : 1)) {
+  if (services.qos != nullptr) {
+    network.set_queues(services.qos->plan());
+  }
+  if (services.meter != nullptr) {
+    network.meter_peaks(services.meter->peaks_bytes_per_s());
+  }
   router.legs_moved().subscribe([this](const std::vector<LegId>& legs) { on_legs_moved(legs); });
   router.rerouted().subscribe([this](RouteId route, const Route& before) { on_rerouted(route, before); });
   state.links_changed().subscribe([this](const std::vector<LinkId>& links, EventId /*cause*/) {
@@ -43,22 +52,30 @@ Transport::Transport(Clock& clock, Network& network, const Router& router, const
 
 std::vector<LinkUse> Transport::merged_links(const Shipment& shipment) {
   std::vector<LinkUse> links;
-  const auto add = [&](LinkId link, double share) {
-    std::uint32_t& place = merge_places_[link.index()];
+  // On one link a shipment is in its class's queue, or in queue 0 where it has lost its marking.
+  const auto place_of = [this](const LinkUse& use) -> std::uint32_t& {
+    return merge_places_[use.link.index() + (use.queue == 0 ? 0 : merge_places_.size() / 2)];
+  };
+  const auto add = [&](const LinkUse& use, double weight) {
+    std::uint32_t& place = place_of(use);
     if (place == 0) {
-      links.push_back({link, 0});
+      links.emplace_back(use.link, 0, use.queue);
       place = static_cast<std::uint32_t>(links.size());
     }
-    links[place - 1].coefficient += share;
+    links[place - 1].coefficient += use.coefficient * weight;
   };
   for (const RouteUse& use : shipment.routes) {
-    router_.for_each_link(use.route, [&](LinkId link, double share) { add(link, share * use.weight); });
+    for_each_queue(use.route, shipment.traffic_class, [&](const LinkUse& hop) {
+      if (!shipment.wan_only || is_wan(hop.link)) {
+        add(hop, use.weight);
+      }
+    });
   }
   if (shipment.resource.valid()) {
-    add(shipment.resource, 1);
+    add({shipment.resource}, 1);
   }
   for (LinkUse& use : links) {
-    merge_places_[use.link.index()] = 0;
+    place_of(use) = 0;
     // Shares of a bundle add up to whole connections, and the stock network takes only whole ones.
     const double whole = std::round(use.coefficient);
     use.coefficient = std::abs(use.coefficient - whole) < 1e-12 * whole ? whole : use.coefficient;
@@ -67,7 +84,7 @@ std::vector<LinkUse> Transport::merged_links(const Shipment& shipment) {
 }
 
 double Transport::cap_bytes_per_s(const Shipment& shipment) const {
-  double cap = infinity;
+  double cap = shipment.cap_bytes_per_s;
   for (const RouteUse& use : shipment.routes) {
     cap = std::min(cap, router_.cap_bytes_per_s(use.route) / use.weight);
   }
@@ -88,10 +105,9 @@ TransferId Transport::send(Shipment shipment, Callback on_arrival) {
   }
   Transfer& transfer = transfers_[id.index()];
   transfer.links = merged_links(shipment);
-  transfer.unmetered_bytes = shipment.bytes;
-  transfer.flow =
-      network_.start({transfer.links, shipment.bytes, shipment.traffic_class, 1, cap_bytes_per_s(shipment)},
-                     [this, id] { on_sent(id); });
+  transfer.unmetered_bytes = transfer.unrecorded_bytes = shipment.bytes;
+  transfer.flow = network_.start({transfer.links, shipment.bytes, 1, cap_bytes_per_s(shipment)},
+                                 [this, id] { on_sent(id); });
   transfer.shipment = std::move(shipment);
   transfer.on_arrival = std::move(on_arrival);
   flows_changed_.notify();
@@ -101,15 +117,67 @@ TransferId Transport::send(Shipment shipment, Callback on_arrival) {
 void Transport::on_sent(TransferId id) {
   leave_network(id, 0);
   Transfer& transfer = transfers_[id.index()];
+  if (is_latency_sensitive(transfer.shipment.traffic_class)) {
+    // Its last packet meets the other traffic, once that has taken up what the transfer has just given back.
+    transfer.arrival = clock_.at(clock_.now_s(), Rank::Sample, [this, id] { plan_arrival(id); });
+  } else {
+    plan_arrival(id);
+  }
+}
+
+void Transport::plan_arrival(TransferId id) {
+  Transfer& transfer = transfers_[id.index()];
   double lap_s = 0;
   for (const RouteUse& use : transfer.shipment.routes) {
-    lap_s = extend_lap_s(transfer.shipment.lap_delay, lap_s, use.laps * router_.delay_s(use.route));
+    const double delay_s = router_.delay_s(use.route) + metered_queueing_s(transfer.shipment, use.route);
+    lap_s = extend_lap_s(transfer.shipment.lap_delay, lap_s, use.laps * delay_s);
   }
   transfer.arrival = clock_.at(clock_.now_s() + transfer.shipment.laps * lap_s, Rank::Completion, [this, id] {
     const Callback on_arrival = std::move(transfers_[id.index()].on_arrival);
     release(id);
     on_arrival();
   });
+}
+
+bool Transport::is_latency_sensitive(ClassId traffic_class) const {
+  return services_.queueing != nullptr && services_.queueing->delays(traffic_class);
+}
+
+double Transport::queueing_s(RouteId route, ClassId traffic_class, bool wan_only) const {
+  double total_s = 0;
+  if (is_latency_sensitive(traffic_class)) {
+    for_each_queue(route, traffic_class, [&](const LinkUse& use) {
+      if (!wan_only || is_wan(use.link)) {
+        total_s += use.coefficient * services_.queueing->wait_s(use.link, use.queue, clock_.now_s());
+      }
+    });
+  }
+  return total_s;
+}
+
+double Transport::metered_queueing_s(const Shipment& shipment, RouteId route) {
+  if (!is_latency_sensitive(shipment.traffic_class)) {
+    return 0;
+  }
+  const double wait_s = queueing_s(route, shipment.traffic_class, shipment.wan_only);
+  if (services_.meter != nullptr) {
+    services_.meter->add_wait(shipment.traffic_class, wait_s);
+  }
+  return wait_s;
+}
+
+void Transport::sample_queueing(TransferId id) {
+  const Shipment& shipment = transfers_[id.index()].shipment;
+  for (const RouteUse& use : shipment.routes) {
+    metered_queueing_s(shipment, use.route);
+  }
+}
+
+void Transport::set_cap(TransferId id, double bytes_per_s) {
+  Transfer& transfer = transfers_[id.index()];
+  transfer.shipment.cap_bytes_per_s = bytes_per_s;
+  network_.set_cap(transfer.flow, cap_bytes_per_s(transfer.shipment));
+  flows_changed_.notify();
 }
 
 void Transport::cancel(TransferId id) {
@@ -125,6 +193,7 @@ void Transport::cancel(TransferId id) {
 void Transport::leave_network(TransferId id, double remaining_bytes) {
   Transfer& transfer = transfers_[id.index()];
   meter(transfer, remaining_bytes);
+  record(transfer, remaining_bytes);
   for (const RouteUse& use : transfer.shipment.routes) {
     transfer_by_route_[use.route.index()] = {};
     for_each_leg(router_[use.route], [&](LegId leg) { std::erase(transfers_by_leg_[leg.index()], id); });
@@ -168,45 +237,78 @@ void Transport::on_rerouted(RouteId route, const Route& before) {
 
 void Transport::follow_routes(TransferId id) {
   Transfer& transfer = transfers_[id.index()];
-  meter(transfer, network_.remaining_bytes(transfer.flow));
+  meter(transfer, remaining_bytes(id));
+  record(transfer, remaining_bytes(id));
   transfer.links = merged_links(transfer.shipment);
   network_.reroute(transfer.flow, transfer.links);
+  network_.set_cap(transfer.flow, cap_bytes_per_s(transfer.shipment));
   flows_changed_.notify();
 }
 
-void Transport::for_each_flow(const std::function<void(const std::vector<LinkUse>&)>& visit) const {
+void Transport::for_each_flow(
+    const std::function<void(const std::vector<LinkUse>&, double cap_bytes_per_s)>& visit) const {
   for (const Transfer& transfer : transfers_) {
     if (transfer.flow.valid()) {
-      visit(transfer.links);
+      visit(transfer.links, cap_bytes_per_s(transfer.shipment));
     }
   }
 }
 
-void Transport::reserve(std::map<LinkId, double> bytes_per_s) {
-  const std::map<LinkId, double> before = std::exchange(reserved_bytes_per_s_, std::move(bytes_per_s));
+void Transport::reserve(Reservations bytes_per_s) {
+  const Reservations before = std::exchange(reserved_bytes_per_s_, std::move(bytes_per_s));
   for (const auto* reservations : {&before, &std::as_const(reserved_bytes_per_s_)}) {
-    for (const auto& [link, rate] : *reservations) {
-      update_capacity(link);
+    for (const auto& [place, rate] : *reservations) {
+      if (services_.qos == nullptr) {
+        update_capacity(place.first);
+      } else {
+        network_.withhold(place.first, place.second,
+                          reserved_bytes_per_s_.contains(place) ? reserved_bytes_per_s_.at(place) : 0);
+      }
     }
   }
 }
 
+/// With one queue to a link, withholding is only a lower capacity, which every network can express.
 void Transport::update_capacity(LinkId link) {
-  const auto reserved = reserved_bytes_per_s_.find(link);
-  const double withheld = reserved != reserved_bytes_per_s_.end() ? reserved->second : 0;
+  const auto reserved = reserved_bytes_per_s_.find({link, 0});
+  const double withheld =
+      services_.qos == nullptr && reserved != reserved_bytes_per_s_.end() ? reserved->second : 0;
   network_.set_capacity(link, std::max(0.0, state_.capacities_bytes_per_s()[link.index()] - withheld));
 }
 
 void Transport::meter(Transfer& transfer, double remaining_bytes) {
   const double sent_bytes = std::exchange(transfer.unmetered_bytes, remaining_bytes) - remaining_bytes;
-  if (meter_ != nullptr) {
+  NetworkMeter* meter = services_.meter;
+  if (meter == nullptr) {
+    return;
+  }
+  std::vector<double>& gauge_bytes = meter->bytes_of(transfer.shipment.traffic_class);
+  for (const LinkUse& use : transfer.links) {
+    gauge_bytes[meter->gauge_of(use.link)] += sent_bytes * use.coefficient;
+  }
+  if (transfer.shipment.wan_only) {
+    meter->add_gateway_bytes(transfer.shipment.traffic_class, sent_bytes);
+  }
+}
+
+void Transport::record(Transfer& transfer, double remaining_bytes) {
+  const double sent_bytes = std::exchange(transfer.unrecorded_bytes, remaining_bytes) - remaining_bytes;
+  if (link_bytes_ != nullptr) {
     for (const LinkUse& use : transfer.links) {
-      (*meter_)[use.link.index()] += sent_bytes * use.coefficient;
+      (*link_bytes_)[use.link.index()] += sent_bytes * use.coefficient;
     }
   }
 }
 
-void Transport::read_meter() {
+void Transport::read_link_bytes() {
+  for (Transfer& transfer : transfers_) {
+    if (transfer.flow.valid()) {
+      record(transfer, network_.remaining_bytes(transfer.flow));
+    }
+  }
+}
+
+void Transport::flush_meter() {
   for (Transfer& transfer : transfers_) {
     if (transfer.flow.valid()) {
       meter(transfer, network_.remaining_bytes(transfer.flow));

@@ -9,7 +9,8 @@ namespace fleetdrill {
 FastStepper::FastStepper(StepperSetup setup, LinkSharing& sharing, std::string name)
     : Stepper(std::move(setup)),
       sharing_(sharing),
-      times_(this->setup().deployment, this->setup().router, this->setup().state.capacities_bytes_per_s(),
+      times_(this->setup().deployment, this->setup().router,
+             sharing.capacities_for(this->setup().traffic_class),
              [&state = this->setup().state](GpuId gpu) { return state.speed(gpu); }),
       runs_per_step_(this->setup().deployment.graph().runs_per_step()),
       wake_(this->setup().clock) {
@@ -25,7 +26,10 @@ FastStepper::FastStepper(StepperSetup setup, LinkSharing& sharing, std::string n
                .times = &times_,
                .runs_per_step = &runs_per_step_,
                .is_stepping = [this] { return running(); },
-               .adopt_times = [this] { adopt_times(); }});
+               .adopt_times = [this] { adopt_times(); },
+               .deployment = &this->setup().deployment,
+               .traffic_class = this->setup().traffic_class,
+               .jitter = this->setup().jitter});
 }
 
 void FastStepper::on_speed_changed(ImpairmentId id) {

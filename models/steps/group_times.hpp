@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -26,6 +27,11 @@ class GroupTimes {
   [[nodiscard]] double time_s(GroupId group) const { return groups_[group.index()].time_s; }
   /// For one run of each group that has one.
   [[nodiscard]] const std::map<GroupId, Holdup>& holdups() const { return holdups_; }
+  /// Without the delay that follows its last byte.
+  [[nodiscard]] double sending_s(GroupId group) const {
+    return std::max(flow_bytes(group) * tables_[exchange_of(group)].slowest_s_per_byte(group),
+                    groups_[group.index()].reach.window_s);
+  }
   /// By exchange.
   [[nodiscard]] std::vector<LoadTable>& tables() { return tables_; }
   [[nodiscard]] const std::vector<LoadTable>& tables() const { return tables_; }

@@ -67,7 +67,7 @@ double HoldupObserver::delay_s(GroupId group) const {
 
 void HoldupObserver::find_suspects() {
   std::unordered_map<std::size_t, double> flows;
-  transport_.for_each_flow([&](const std::vector<LinkUse>& links) {
+  transport_.for_each_flow([&](const std::vector<LinkUse>& links, double /*cap_bytes_per_s*/) {
     for (const LinkUse& use : links) {
       flows[use.link.index()] += use.coefficient;
     }

@@ -1,22 +1,30 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "models/qos/queueing.hpp"
 #include "models/routing/transport.hpp"
 #include "models/steps/step_times.hpp"
 
 namespace fleetdrill {
 
+class JobTraffic;
+class QueueSolver;
+
 /// Brings the step times of all jobs in fast mode up to date, once for each instant in which something
 /// changed, and divides the links that they share with each other or with flows in the network.
 ///
-/// A job's share of a link is its flows over its own plus the others' flows times their duty cycle, or what
-/// the others leave unused if that is more. Duty cycles depend on shares, so this is iterated.
+/// A job's queue gets what the link's scheduler gives it beside the other queues' mean rates, with their
+/// weights and guarantees scaled by their duty cycles. The job's share of that is its flows over its own plus
+/// the others' flows times their duty cycle, or what the others leave unused if that is more. Duty cycles
+/// depend on shares, so this is iterated.
 class LinkSharing {
  public:
   struct Tenant {
@@ -26,52 +34,101 @@ class LinkSharing {
     std::function<bool()> is_stepping;
     /// Called while it is stepping, once its times are up to date.
     Callback adopt_times;
+    const Deployment* deployment = nullptr;
+    ClassId traffic_class{0};
+    /// The mean share by which its steps run late.
+    double jitter = 0;
   };
 
   LinkSharing(Clock& clock, const TrueState& state, const Router& router, Transport& transport);
+  ~LinkSharing();
 
-  void add(Tenant tenant) { tenants_.push_back(std::move(tenant)); }
+  /// By link: the most that the class may take. A tenant's times must be made from these.
+  [[nodiscard]] const std::vector<double>& capacities_for(ClassId traffic_class);
+  void add(Tenant tenant);
   void request_update();
+  /// Tells the meter of all that the jobs have sent.
+  void flush_meter();
 
   /// Pairs of jobs that shared a bottleneck with nearly equal steps. They can lock in or out of step, which
   /// duty cycles cannot show.
   [[nodiscard]] const std::set<std::pair<std::string, std::string>>& resonant_pairs() const {
     return resonant_pairs_;
   }
+  /// Pairs of a job and one of higher priority, whose bursts are long beside the first one's steps. Waiting
+  /// out whole bursts takes longer than mean rates show.
+  [[nodiscard]] const std::set<std::pair<std::string, std::string>>& blocked_pairs() const {
+    return blocked_pairs_;
+  }
 
  private:
+  struct Job : Tenant {
+    const std::vector<double>* capacities_bytes_per_s = nullptr;
+    /// Null if there is no meter.
+    std::unique_ptr<JobTraffic> traffic;
+    /// Where some of its traffic arrives without its marking. All its traffic there counts as unmarked.
+    std::set<LinkId> unmarked_links;
+    bool routes_moved = true;
+  };
+
   /// One group of one job on one link.
   struct Use {
-    const Tenant* tenant = nullptr;
+    const Job* job = nullptr;
     LoadTable* table = nullptr;
     GroupId group;
     double flows = 0;
+    QueueIndex queue = 0;
     double stretch = 1;
 
     [[nodiscard]] double duty() const;
     [[nodiscard]] double mean_bytes_per_s() const;
+    [[nodiscard]] double sending_bytes_per_s() const;
+  };
+
+  /// The traffic in one queue of one link.
+  struct QueueLoad {
+    double flows = 0;
+    double bytes_per_s = 0;
+    /// The share of the time for which there is any.
+    double duty = 0;
   };
 
   struct SharedLink {
     std::vector<Use> uses;
-    /// Flows in the network, and the most that they could take if they had all their links alone.
-    double network_flows = 0;
-    double network_demand_bytes_per_s = 0;
+    /// By queue: flows in the network, and what they would take if there were no jobs. Empty if it has none.
+    std::vector<QueueLoad> network;
   };
 
   void update();
-  void find_shared_links(const std::vector<const Tenant*>& stepping);
-  void add_network_flow(const std::vector<LinkUse>& links);
+  void on_links_changed(const std::vector<LinkId>& links);
+  [[nodiscard]] double capped_bytes_per_s(LinkId link, ClassId traffic_class) const;
+  void find_unmarked_links(Job& job) const;
+  [[nodiscard]] QueueIndex queue_of(const Job& job, LinkId link) const;
+  void find_shared_links(const std::vector<Job*>& stepping);
+  void add_network_flows();
+  [[nodiscard]] double available_bytes_per_s(LinkId link, const SharedLink& shared, const Use& use) const;
   /// Returns the largest change of a stretch, as a share.
   double adjust_stretches(double step_size);
+  [[nodiscard]] double withheld_per_job_byte(LinkId link, const SharedLink& shared) const;
   void reserve_for_jobs();
+  void note_blocking(LinkId link, const SharedLink& shared);
   void note_resonance(LinkId link, const SharedLink& shared);
+  void meter_jobs(bool shares_changed);
+  [[nodiscard]] double most_bytes_per_s(LinkId link, const SharedLink& shared) const;
+  [[nodiscard]] std::vector<OnOffLoad> loads_on(LinkId link) const;
 
+  Clock& clock_;
   const TrueState& state_;
   Transport& transport_;
-  std::vector<Tenant> tenants_;
+  /// Null without QoS.
+  const Qos* qos_;
+  std::deque<Job> jobs_;
+  std::map<ClassId, std::vector<double>> capped_capacities_;
+  /// Works out the network's flows as if there were no jobs. Made when first needed.
+  std::unique_ptr<QueueSolver> flows_alone_;
   std::map<LinkId, SharedLink> shared_;
   std::set<std::pair<std::string, std::string>> resonant_pairs_;
+  std::set<std::pair<std::string, std::string>> blocked_pairs_;
   Deferred update_;
 };
 

@@ -10,7 +10,8 @@
 namespace fleetdrill {
 
 const std::vector<WorkloadKind>& workload_kinds() {
-  static const std::vector<WorkloadKind> kinds = {flows_kind(), collective_kind(), training_kind()};
+  static const std::vector<WorkloadKind> kinds = {flows_kind(), collective_kind(), training_kind(),
+                                                  background_kind()};
   return kinds;
 }
 
@@ -21,8 +22,8 @@ const Section& common_workload_section() {
       "names.",
       {
           {"kind", ParamType::Text, "One of the kinds below"},
-          {"class", ParamType::Text, "The name of its traffic class. Links treat all classes alike",
-           "default"},
+          {"class", ParamType::Text,
+           "The name of its traffic class, for a policy's `qos`. `default` is unmarked traffic", "default"},
       }};
   return section;
 }

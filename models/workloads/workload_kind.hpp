@@ -56,6 +56,7 @@ struct WorkloadKind {
 const WorkloadKind& flows_kind();
 const WorkloadKind& collective_kind();
 const WorkloadKind& training_kind();
+const WorkloadKind& background_kind();
 
 const std::vector<WorkloadKind>& workload_kinds();
 

@@ -7,6 +7,7 @@
 
 #include "models/operations/operations.hpp"
 #include "models/operations/scorecard.hpp"
+#include "models/qos/network_meter.hpp"
 #include "models/routing/reconvergence.hpp"
 #include "models/telemetry/monitor.hpp"
 #include "sim/run/utilisation.hpp"
@@ -48,7 +49,11 @@ class Simulation {
         state_(engine.clock(), *world.topology),
         router_(*world.topology, policy.routing),
         reconvergence_(engine.clock(), *world.topology, state_, router_, timeline_),
-        transport_(engine.clock(), engine.network(), router_, state_),
+        meter_(*world.topology, world.classes, world.queueing, world.duration_s),
+        queueing_(world.queueing, *world.topology, state_.capacities_bytes_per_s(), policy.qos.get(),
+                  engine.network(), RandomStream(options.seed).fork("queueing")),
+        transport_(engine.clock(), engine.network(), router_, state_,
+                   {policy.qos.get(), &queueing_, &meter_}),
         sharing_(engine.clock(), state_, router_, transport_),
         allocator_(*world.topology),
         fleet_{engine.clock(),  timeline_, *world.topology, state_,           router_,
@@ -68,7 +73,7 @@ class Simulation {
       return timeline_.add({EventKind::Decision, rule.name, subject, alert.event});
     });
     if (options.record) {
-      transport_.start_meter(utilisation_.emplace(*world.topology).link_bytes());
+      transport_.record_link_bytes(utilisation_.emplace(*world.topology).link_bytes());
     }
   }
 
@@ -96,11 +101,23 @@ class Simulation {
       workload->end_bin(bin_s());
     }
     if (utilisation_) {
-      transport_.read_meter();
+      transport_.read_link_bytes();
       for (const auto& workload : workloads_) {
         workload->add_unseen_traffic(utilisation_->link_bytes());
       }
       utilisation_->end_bin(bin_s());
+    }
+  }
+
+  void write_network_metrics(RunResult& result) {
+    transport_.flush_meter();
+    sharing_.flush_meter();
+    meter_.write(result.metrics);
+    if (const std::uint64_t unsettled = engine_.network().unsettled_solves(); unsettled > 0) {
+      result.notes.push_back(
+          fmt::format("The shares of traffic classes did not settle after {} of the changes in the network. "
+                      "Until the next change, some classes may have got less than their due.",
+                      unsettled));
     }
   }
 
@@ -114,6 +131,13 @@ class Simulation {
       if (const std::optional<Holdup> holdup = workloads_[spec.id.index()]->bottleneck()) {
         result.bottlenecks[spec.name] = fleet_.topology.name_of(holdup->link);
       }
+    }
+    write_network_metrics(result);
+    for (const auto& [lower, higher] : sharing_.blocked_pairs()) {
+      result.notes.push_back(
+          fmt::format("{} waits out whole bursts of {}, which has priority, so fast mode makes its steps too "
+                      "short. Check with --fidelity detailed.",
+                      lower, higher));
     }
     for (const auto& [first, second] : sharing_.resonant_pairs()) {
       result.notes.push_back(
@@ -139,6 +163,8 @@ class Simulation {
   TrueState state_;
   Router router_;
   Reconvergence reconvergence_;
+  NetworkMeter meter_;
+  Queueing queueing_;
   Transport transport_;
   LinkSharing sharing_;
   NodeAllocator allocator_;

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/qos/qos_reader.hpp"
+#include "sim/scenario/world.hpp"
 
 namespace fleetdrill {
 
@@ -16,6 +18,8 @@ const Section& policy_section() {
     made.params.insert(
         made.params.end(),
         {
+            {"qos", ParamType::Nested,
+             "How links are divided among traffic classes. Default: max-min fair per flow"},
             {"remediation", ParamType::Nested, "What is done about failures: a name, or an object"},
             {"set", ParamType::Nested,
              "Any other difference, from a dotted path to its value. It is applied after `--set`"},
@@ -25,8 +29,9 @@ const Section& policy_section() {
   return section;
 }
 
-Policy read_policy(const Fields& fields) {
-  return {read_routing_policy(fields), read_remediation(fields.object("remediation"))};
+Policy read_policy(const Fields& fields, const World& world) {
+  return {read_routing_policy(fields), read_remediation(fields.object("remediation")),
+          read_qos(fields.object("qos"), *world.topology, world.classes)};
 }
 
 std::string describe_policy(const Policy& policy, const Value& written) {

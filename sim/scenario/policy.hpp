@@ -1,18 +1,25 @@
 #pragma once
 
+#include <memory>
+
 #include "models/policies/remediation.hpp"
 #include "models/routing/routing_policy.hpp"
 
 namespace fleetdrill {
 
+class Qos;
+struct World;
+
 /// How a fleet is run: the things that `compare` varies.
 struct Policy {
   RoutingPolicy routing;
   Remediation remediation;
+  /// Null if all flows share one queue.
+  std::shared_ptr<const Qos> qos;
 };
 
 const Section& policy_section();
-Policy read_policy(const Fields& fields);
+Policy read_policy(const Fields& fields, const World& world);
 
 /// One line, which names whatever the policy changes beyond its routing and its remediation's base.
 std::string describe_policy(const Policy& policy, const Value& written);

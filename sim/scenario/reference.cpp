@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "models/operations/scorecard.hpp"
+#include "models/qos/network_meter.hpp"
 #include "models/workloads/workload_kind.hpp"
 #include "sim/scenario/sections.hpp"
 
@@ -61,7 +62,11 @@ std::string reference_page() {
   for (const WorkloadKind& kind : workload_kinds()) {
     page += metric_table(fmt::format("Of a workload of kind {}", kind.name), "NAME", kind.metrics);
   }
-  return page + metric_table("Of the fleet", "fleet", fleet_metrics());
+  page += metric_table("Of the fleet", "fleet", fleet_metrics());
+  for (const auto& [title, family] : network_metric_patterns()) {
+    page += metric_table(title, family.prefix, *family.specs);
+  }
+  return page;
 }
 
 }  // namespace fleetdrill

@@ -8,6 +8,7 @@
 
 #include "models/core/errors.hpp"
 #include "models/operations/scorecard.hpp"
+#include "models/qos/network_meter.hpp"
 #include "sim/scenario/policy.hpp"
 #include "sim/scenario/sections.hpp"
 #include "sim/scenario/world.hpp"
@@ -51,6 +52,11 @@ std::vector<DeclaredMetric> declared_metrics(const World& world) {
     add(spec.name, kind->metrics);
   }
   add("fleet", fleet_metrics());
+  for (const auto& [prefix, specs] : network_metrics(*world.topology, world.classes, world.queueing)) {
+    for (const MetricSpec& spec : *specs) {
+      metrics.push_back({"network", fmt::format("{}.{}", prefix, spec.name), spec});
+    }
+  }
   return metrics;
 }
 
@@ -104,7 +110,7 @@ class ScenarioReader {
       common_ = read_world_of(root_, folder_);
     }
     const ReadWorld& read = own ? *own : *common_;
-    const auto policy = std::make_shared<const Policy>(read_policy(fields));
+    const auto policy = std::make_shared<const Policy>(read_policy(fields, *read.world));
     Variant variant{
         .policy_name = name,
         .policy_description = describe_policy(*policy, policy_value),

@@ -1,6 +1,7 @@
 #include "sim/scenario/sections.hpp"
 
 #include "injectors/arrivals.hpp"
+#include "models/qos/qos_reader.hpp"
 #include "models/topology/fleet_reader.hpp"
 #include "sim/scenario/policy.hpp"
 #include "sim/scenario/scenario.hpp"
@@ -32,6 +33,7 @@ const Section& scenario_section() {
           {"clusters", ParamType::Nested, "Clusters by name"},
           {"wan", ParamType::Nested, "Links between clusters, by name"},
           {"workloads", ParamType::Nested, "Workloads by name"},
+          {"queueing", ParamType::Nested, "Queueing delay, and the classes that see it"},
           {"faults", ParamType::Nested, "A list of faults"},
           {"telemetry", ParamType::Nested, "The quality of the signals that policies read"},
           {"policies", ParamType::Nested, "Policies by name. Without any there is one, named `default`"},
@@ -66,11 +68,12 @@ std::vector<const Section*> all_sections() {
   for (const WorkloadKind& kind : workload_kinds()) {
     add(kind.sections);
   }
-  add({&arrivals_section()});
+  add({&queueing_section(), &arrivals_section()});
   for (const FaultKind& kind : fault_kinds()) {
     add({&kind.section});
   }
   add({&telemetry_section(), &policy_section(), &wan_transport_section()});
+  add(qos_sections());
   add(remediation_sections());
   add({&expectation_section()});
   return sections;

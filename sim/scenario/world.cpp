@@ -22,8 +22,22 @@ void read_workloads(const Input& workloads, const PartFinder& finder, World& wor
     WorkloadSpec spec = kind.read(fields, setting);
     spec.name = name;
     spec.id = JobId(world.workloads.size());
-    spec.traffic_class = setting.class_named(fields.text("class"));
+    const std::string class_name = fields.text("class");
+    spec.traffic_class = setting.class_named(class_name);
+    if (spec.traffic_class.index() == world.classes.size()) {
+      world.classes.push_back(class_name);
+    }
     world.workloads.push_back({&kind, std::move(spec)});
+  }
+}
+
+void read_queueing_of(const Input& queueing, Physics physics, World& world) {
+  world.queueing = read_queueing(queueing, world.classes, physics);
+  for (const auto& [kind, spec] : world.workloads) {
+    if (kind->name == training_kind().name && world.queueing.latency_sensitive.contains(spec.traffic_class)) {
+      queueing.warn(
+          fmt::format("the steps of {} meet queueing delay only with --fidelity detailed", spec.name));
+    }
   }
 }
 
@@ -54,6 +68,9 @@ World read_world(const Fields& scenario, const std::filesystem::path& folder) {
       read_fleet(scenario.input("clusters"), scenario.object("wan"), physics));
   const PartFinder finder(*world.topology);
   read_workloads(scenario.object("workloads"), finder, world);
+  if (scenario.has("queueing")) {
+    read_queueing_of(scenario.input("queueing"), physics, world);
+  }
   read_faults(scenario.list("faults"), finder, folder, world);
   world.sensors = read_sensor_quality(scenario.object("telemetry"), physics);
   return world;

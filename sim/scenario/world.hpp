@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "injectors/fault_kind.hpp"
+#include "models/qos/queueing.hpp"
 #include "models/telemetry/sensors.hpp"
 #include "models/workloads/workload_kind.hpp"
 
@@ -22,6 +23,8 @@ struct World {
   std::shared_ptr<const Topology> topology;
   /// In name order, which is also the order of their ids.
   std::vector<KindedWorkload> workloads;
+  ClassNames classes;
+  QueueingSpec queueing;
   std::vector<FaultSource> faults;
   SensorQuality sensors;
   /// Each file that the scenario names, by its absolute path.
