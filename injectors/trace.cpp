@@ -25,7 +25,7 @@ const std::vector<RecordKind>& record_kinds() {
       {"gpu_crash", crash_effect(xid_fell_off_the_bus),
        [](const Topology& /*topology*/, GpuId gpu) { return Part(gpu); }},
       {"link_down", plain_effect(Effect::Capacity, 0),
-       [](const Topology& topology, GpuId gpu) { return Part(topology[gpu].nic); }},
+       [](const Topology& topology, GpuId gpu) { return Part(topology.nic_cables_of(gpu).front()); }},
   };
   return kinds;
 }

@@ -162,6 +162,9 @@ Value Fields::written_or_assumed(const Param& param, std::string_view fallback) 
   const Origin& origin = input_.value().origin();
   const bool plain = param.type == ParamType::Integer || param.type == ParamType::Number;
   Value assumed = plain ? Value::number(std::stod(text), origin) : Value::text(text, origin);
+  if (param.type == ParamType::Boolean) {
+    assumed = Value::boolean(text == "true", origin);
+  }
   input_.findings_->assumptions.push_back({input_.below(param.name, assumed).path(), assumed});
   return assumed;
 }
@@ -184,6 +187,12 @@ int Fields::integer(std::string_view name, std::optional<int> fallback) const {
 std::string Fields::text(std::string_view name) const {
   const Value value = written_or_assumed(declared(name), {});
   return input_.below(name, value).text();
+}
+
+bool Fields::boolean(std::string_view name) const {
+  const Value value = written_or_assumed(declared(name), {});
+  input_.below(name, value).require(Value::Kind::Boolean, "true or false, without quotes");
+  return value.as_boolean();
 }
 
 std::size_t Fields::choice(std::string_view name, std::string_view fallback) const {

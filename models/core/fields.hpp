@@ -71,6 +71,7 @@ class Fields {
   [[nodiscard]] std::optional<double> optional_number(std::string_view name) const;
   [[nodiscard]] int integer(std::string_view name, std::optional<int> fallback = std::nullopt) const;
   [[nodiscard]] std::string text(std::string_view name) const;
+  [[nodiscard]] bool boolean(std::string_view name) const;
   /// The position among the declared choices.
   [[nodiscard]] std::size_t choice(std::string_view name, std::string_view fallback = {}) const;
 

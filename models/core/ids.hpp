@@ -32,6 +32,7 @@ using SwitchId = Id<struct SwitchTag>;
 using CableId = Id<struct CableTag>;
 /// One direction of a cable.
 using LinkId = Id<struct LinkTag>;
+using ConduitId = Id<struct ConduitTag>;
 using ClassId = Id<struct ClassTag>;
 using JobId = Id<struct JobTag>;
 using EventId = Id<struct EventTag>;

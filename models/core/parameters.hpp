@@ -20,6 +20,7 @@ enum class ParamType : std::uint8_t {
   Number,
   Text,
   Choice,
+  Boolean,
   /// An object or a list, which its reader takes apart.
   Nested,
 };

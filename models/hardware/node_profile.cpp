@@ -1,7 +1,12 @@
 #include "models/hardware/node_profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
+
+#include <fmt/format.h>
+
+#include "models/core/sorted.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -15,14 +20,20 @@ struct Preset {
   double memory_bytes_per_s;
   double bf16_flops;
   double fp8_flops;
+  bool reduces_in_nvswitch = true;
+  int gpus = 8;
+  /// 0 if NVLink stays within the node.
+  int nvlink_domain_gpus = 0;
 };
 
 /// NVIDIA's data-sheet figures for the SXM parts, without sparsity.
 const std::vector<Preset>& presets() {
   static const std::vector<Preset> table = {
-      {"a100", "200Gbps", "300GB/s", "80GB", 32e9, 2.039e12, 312e12, 0},
+      {"a100", "200Gbps", "300GB/s", "80GB", 32e9, 2.039e12, 312e12, 0, false},
       {"h100", "400Gbps", "450GB/s", "80GB", 64e9, 3.35e12, 989e12, 1979e12},
       {"h200", "400Gbps", "450GB/s", "141GB", 64e9, 4.8e12, 989e12, 1979e12},
+      // NVIDIA's reported figures for an NVL72 rack, over its 72 GPUs. The NIC and its PCIe link are assumed.
+      {"gb200", "400Gbps", "900GB/s", "186GB", 64e9, 8e12, 2500e12, 5000e12, true, 4, 72},
   };
   return table;
 }
@@ -33,6 +44,7 @@ constexpr Overheads calibrated_overheads{
     .attention_efficiency = 0.5,
     .memory_efficiency = 0.85,
     .nvlink_efficiency = 0.8,
+    .pcie_efficiency = 0.95,
     .fabric_efficiency = 0.95,
     .nvlink_delay_s = 0.5e-6,
     .nic_delay_s = 2e-6,
@@ -41,8 +53,8 @@ constexpr Overheads calibrated_overheads{
 };
 
 constexpr Range link_rates{.low = 1, .high = 1e15};
-
-}  // namespace
+constexpr int most_node_gpus = 128;
+constexpr int full_pcie_lanes = 16;
 
 const Section& node_section() {
   static const Section section{
@@ -56,7 +68,11 @@ const Section& node_section() {
            "h100",
            {},
            names_of(presets())},
-          {"gpus", ParamType::Integer, "GPUs in a node, each with its own NIC", "8", {1, 128}},
+          {"gpus",
+           ParamType::Integer,
+           "GPUs in a node, each with its own NIC. Default: the preset's",
+           "",
+           {1, most_node_gpus}},
           {"nic", ParamType::Bandwidth, "Rate of a NIC. Default: the preset's", "", link_rates},
           {"nvlink", ParamType::Bandwidth, "Rate from a GPU to the NVSwitch. Default: the preset's", "",
            link_rates},
@@ -65,8 +81,99 @@ const Section& node_section() {
            link_rates},
           {"memory", ParamType::Size,
            "A GPU's memory, for the warning that a job may not fit. Default: the preset's", "", positive},
+          {"nvlink_domain",
+           ParamType::Integer,
+           "GPUs of consecutive nodes that NVLink joins. Default: 72 for `gb200`, else one node's",
+           "",
+           {1, 65'536}},
+          {"cross_socket", ParamType::Nested, "GPUs whose NIC is on the other CPU socket"},
+          {"narrow_pcie", ParamType::Nested, "GPUs with fewer than 16 PCIe lanes to their NIC"},
       }};
   return section;
+}
+
+const Section& cross_socket_section() {
+  static const Section section{
+      "clusters.NAME.node.cross_socket",
+      "In every node, all that these GPUs send or receive by NIC also crosses the link `NODE/socket`.",
+      {
+          {"gpus", ParamType::Nested, "Their numbers in the node, such as `[4, 5]`"},
+          {"bandwidth", ParamType::Bandwidth,
+           "What they get together, in each direction. The default is assumed", "20GB/s", link_rates},
+      }};
+  return section;
+}
+
+const Section& narrow_pcie_section() {
+  static const Section section{
+      "clusters.NAME.node.narrow_pcie",
+      "In every node, these GPUs get `lanes` sixteenths of the `pcie` rate. For one node alone, use a "
+      "`link_degrade` on `NODE/pcieN`.",
+      {
+          {"gpus", ParamType::Nested, "Their numbers in the node, such as `[3]`"},
+          {"lanes", ParamType::Integer, "The lanes that they have", "8", {1, full_pcie_lanes}},
+      }};
+  return section;
+}
+
+std::vector<int> read_gpu_numbers(const Fields& fields, int gpus) {
+  std::vector<int> numbers;
+  for (const Input& item : fields.input("gpus").list()) {
+    const double number = item.value().as_number();
+    if (!item.value().is(Value::Kind::Number) || number != std::floor(number) || number < 0 ||
+        number >= gpus) {
+      item.reject(fmt::format("{} is not the number of a GPU: they go from 0 to {}", item.value().describe(),
+                              gpus - 1));
+    }
+    numbers.push_back(static_cast<int>(number));
+  }
+  sort_unique(numbers);
+  return numbers;
+}
+
+void read_locality(const Fields& node, NodeProfile& profile) {
+  if (node.has("cross_socket")) {
+    const Fields fields(node.input("cross_socket"), cross_socket_section());
+    profile.cross_socket_gpus = read_gpu_numbers(fields, profile.gpus);
+    profile.socket_bytes_per_s = fields.number("bandwidth");
+  }
+  if (node.has("narrow_pcie")) {
+    const Fields fields(node.input("narrow_pcie"), narrow_pcie_section());
+    profile.narrow_pcie_gpus = read_gpu_numbers(fields, profile.gpus);
+    profile.narrow_pcie_share = fields.number("lanes") / full_pcie_lanes;
+  }
+}
+
+int read_nodes_per_nvlink_domain(const Fields& fields, const Preset& preset, int gpus) {
+  if (!fields.has("nvlink_domain") && preset.nvlink_domain_gpus == 0) {
+    return 1;
+  }
+  const int domain_gpus = fields.integer("nvlink_domain", preset.nvlink_domain_gpus);
+  if (domain_gpus % gpus != 0) {
+    fields.reject("nvlink_domain",
+                  fmt::format("{} GPUs are not a whole number of nodes of {}", domain_gpus, gpus));
+  }
+  return domain_gpus / gpus;
+}
+
+}  // namespace
+
+double NodeProfile::pcie_bytes_per_s_of(int gpu) const {
+  return pcie_bytes_per_s * (std::ranges::binary_search(narrow_pcie_gpus, gpu) ? narrow_pcie_share : 1);
+}
+
+std::vector<const Section*> node_sections() {
+  return {&node_section(), &cross_socket_section(), &narrow_pcie_section()};
+}
+
+void adapt_to_roce(Overheads& overheads, Physics physics) {
+  if (physics == Physics::Ideal) {
+    return;
+  }
+  // Assumed: Ethernet, IP and UDP add headers, and Ethernet switches are slower to forward.
+  overheads.fabric_efficiency = 0.93;
+  overheads.nic_delay_s = 3e-6;
+  overheads.switch_delay_s = 1e-6;
 }
 
 NodeProfile read_node_profile(const Input& input, Physics physics) {
@@ -74,18 +181,21 @@ NodeProfile read_node_profile(const Input& input, Physics physics) {
   const Preset& preset = presets()[fields.choice("base")];
   NodeProfile profile{
       .preset = std::string(preset.name),
-      .gpus = fields.integer("gpus"),
+      .gpus = fields.integer("gpus", preset.gpus),
       .nic_bytes_per_s = fields.number("nic", preset.nic),
       .nvlink_bytes_per_s = fields.number("nvlink", preset.nvlink),
       .memory_bytes = fields.number("memory", preset.memory),
       .memory_bytes_per_s = preset.memory_bytes_per_s,
       .bf16_flops = preset.bf16_flops,
       .fp8_flops = preset.fp8_flops,
+      .reduces_in_nvswitch = preset.reduces_in_nvswitch,
       .overheads = physics == Physics::Ideal ? Overheads{} : calibrated_overheads,
   };
   // Whoever asks for a faster NIC means a server that can feed it.
   const double pcie_bytes_per_s = std::max(preset.pcie_bytes_per_s, profile.nic_bytes_per_s);
   profile.pcie_bytes_per_s = fields.number("pcie", exact_quantity(pcie_bytes_per_s, Dimension::Bandwidth));
+  profile.nodes_per_nvlink_domain = read_nodes_per_nvlink_domain(fields, preset, profile.gpus);
+  read_locality(fields, profile);
   return profile;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "models/core/fields.hpp"
 
@@ -16,6 +17,7 @@ struct Overheads {
   double attention_efficiency = 1;
   double memory_efficiency = 1;
   double nvlink_efficiency = 1;
+  double pcie_efficiency = 1;
   double fabric_efficiency = 1;
   /// For one cable, with the software that drives it.
   double nvlink_delay_s = 0;
@@ -40,9 +42,22 @@ struct NodeProfile {
   /// Its NVSwitches can reduce (NVLS).
   bool reduces_in_nvswitch = false;
   Overheads overheads;
+  /// Consecutive nodes that share one NVLink domain.
+  int nodes_per_nvlink_domain = 1;
+  /// In rising order: the GPUs whose NIC hangs off the other CPU socket, and what they get together.
+  std::vector<int> cross_socket_gpus;
+  double socket_bytes_per_s = 0;
+  /// In rising order: the GPUs whose PCIe link has only this share of its lanes.
+  std::vector<int> narrow_pcie_gpus;
+  double narrow_pcie_share = 1;
+
+  [[nodiscard]] double pcie_bytes_per_s_of(int gpu) const;
 };
 
-const Section& node_section();
+std::vector<const Section*> node_sections();
 NodeProfile read_node_profile(const Input& input, Physics physics);
+
+/// The overheads that come with a profile are InfiniBand's. This puts RoCE's in their place.
+void adapt_to_roce(Overheads& overheads, Physics physics);
 
 }  // namespace fleetdrill

@@ -1,11 +1,12 @@
 #include "models/operations/job_recovery.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace fleetdrill {
 namespace {
 
-/// The nodes that cannot work while the part is dead.
+/// The nodes that may be unable to work while the part is dead.
 std::set<NodeId> nodes_cut_off(const Topology& topology, Part part) {
   if (const NodeId node = node_of(topology, part); node.valid()) {
     return {node};
@@ -146,7 +147,7 @@ void JobRecovery::conclude_diagnosis() {
         continue;
       }
       for (const NodeId node : nodes_cut_off(fleet_.topology, state[id].part)) {
-        if (job_.placement().slot_of(node)) {
+        if (job_.placement().slot_of(node) && std::ranges::count(state.outages_of(node), id) > 0) {
           condemn(node, "diagnosis_failed", state[id].event);
           admit_if_outside_nodes(id);
         }

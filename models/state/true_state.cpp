@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/sorted.hpp"
+
 namespace fleetdrill {
 namespace {
 
@@ -99,6 +101,9 @@ ImpairmentId TrueState::worst_on(LinkId link) const {
   for (const Part part : {Part(cable_of(link)), Part(cable.lower), Part(cable.upper)}) {
     consider(part, part, Effect::Capacity);
   }
+  for (const Part conduit : conduits_of(topology_, cable_of(link))) {
+    consider(conduit, conduit, Effect::Capacity);
+  }
   if (cable.tier == Tier::NvLink || cable.tier == Tier::Pcie) {
     const Part node(topology_.node_of(cable.gpu));
     consider(node, node, Effect::Crash);
@@ -108,15 +113,29 @@ ImpairmentId TrueState::worst_on(LinkId link) const {
 }
 
 TrueState::Impairments TrueState::outages_of(NodeId node) const {
-  std::set<Part> parts = {Part(node)};
-  for (const GpuId gpu : gpus_of(topology_, Part(node))) {
-    parts.emplace(topology_.leaf_of(gpu));
-  }
+  const auto add_outages = [this](Part holder, Impairments& found, const auto& counts) {
+    std::ranges::copy_if(active_on(holder), std::back_inserter(found), [&](ImpairmentId id) {
+      return (*this)[id].is_outage() && counts((*this)[id].part);
+    });
+  };
   Impairments outages;
-  for (const Part part : parts) {
-    std::ranges::copy_if(active_on(part), std::back_inserter(outages),
-                         [&](ImpairmentId id) { return (*this)[id].is_outage(); });
+  add_outages(Part(node), outages, [this](Part part) {
+    return !part.cable().valid() || topology_[part.cable()].tier != Tier::Nic;
+  });
+  for (const GpuId gpu : gpus_of(topology_, Part(node))) {
+    Impairments on_ports;
+    const bool all_out = std::ranges::all_of(topology_.nic_cables_of(gpu), [&](CableId port) {
+      const std::size_t before = on_ports.size();
+      for (const Part end : {Part(port), Part(topology_[port].upper)}) {
+        add_outages(end, on_ports, [](Part /*part*/) { return true; });
+      }
+      return on_ports.size() > before;
+    });
+    if (all_out) {
+      outages.insert(outages.end(), on_ports.begin(), on_ports.end());
+    }
   }
+  sort_unique(outages);
   return outages;
 }
 

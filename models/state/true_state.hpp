@@ -41,7 +41,8 @@ class TrueState {
   [[nodiscard]] double speed(GpuId gpu) const { return speeds_[gpu.index()]; }
   /// The impairment that sets the link's capacity. Not valid if the link is healthy.
   [[nodiscard]] ImpairmentId worst_on(LinkId link) const;
-  /// What a health check of the node would find: outages of the node, in it, or of its leaves.
+  /// What a health check of the node would find: outages of the node, in it, or of its leaves. A NIC
+  /// with several ports passes while any of them works.
   [[nodiscard]] Impairments outages_of(NodeId node) const;
 
   [[nodiscard]] const Notifier<ImpairmentId>& began() const { return began_; }

@@ -1,5 +1,7 @@
 #include "models/topology/part.hpp"
 
+#include <algorithm>
+
 namespace fleetdrill {
 
 std::string name_of(const Topology& topology, Part part) {
@@ -12,6 +14,8 @@ std::string name_of(const Topology& topology, Part part) {
       return topology.name_of(part.device());
     case PartKind::Cable:
       return topology.name_of(part.cable());
+    case PartKind::Conduit:
+      return "conduit/" + topology[part.conduit()].name;
     case PartKind::Cluster:
       break;
   }
@@ -37,6 +41,9 @@ std::vector<GpuId> gpus_of(const Topology& topology, Part part) {
 }
 
 std::vector<CableId> cables_of(const Topology& topology, Part part) {
+  if (part.conduit().valid()) {
+    return topology[part.conduit()].cables;
+  }
   std::vector<CableId> cables;
   if (part.cable().valid()) {
     cables.push_back(part.cable());
@@ -47,7 +54,9 @@ std::vector<CableId> cables_of(const Topology& topology, Part part) {
   if (const SwitchId device = part.device(); device.valid()) {
     cables = topology[device].nic_cables;
     for (const Port& port : topology[device].ports) {
-      cables.push_back(cable_of(port.link));
+      if (topology[port.peer].role != SwitchRole::Nic) {
+        cables.push_back(cable_of(port.link));
+      }
     }
     for (const WanLink& link : topology.wan()) {
       if (topology[link.cable].lower == device || topology[link.cable].upper == device) {
@@ -56,6 +65,17 @@ std::vector<CableId> cables_of(const Topology& topology, Part part) {
     }
   }
   return cables;
+}
+
+std::vector<Part> conduits_of(const Topology& topology, CableId cable) {
+  std::vector<Part> conduits;
+  for (std::size_t index = 0; topology[cable].tier == Tier::Wan && index < topology.conduits().size();
+       ++index) {
+    if (std::ranges::count(topology.conduits()[index].cables, cable) > 0) {
+      conduits.emplace_back(ConduitId(index));
+    }
+  }
+  return conduits;
 }
 
 }  // namespace fleetdrill

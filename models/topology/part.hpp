@@ -9,7 +9,7 @@
 
 namespace fleetdrill {
 
-enum class PartKind : std::uint8_t { Cluster, Node, Gpu, Switch, Cable };
+enum class PartKind : std::uint8_t { Cluster, Node, Gpu, Switch, Cable, Conduit };
 
 /// Anything in the topology that has a name.
 class Part {
@@ -20,6 +20,7 @@ class Part {
   explicit Part(GpuId id) : kind_(PartKind::Gpu), id_(id.index()) {}
   explicit Part(SwitchId id) : kind_(PartKind::Switch), id_(id.index()) {}
   explicit Part(CableId id) : kind_(PartKind::Cable), id_(id.index()) {}
+  explicit Part(ConduitId id) : kind_(PartKind::Conduit), id_(id.index()) {}
 
   [[nodiscard]] PartKind kind() const { return kind_; }
   /// Each is not valid if the part is of another kind.
@@ -28,6 +29,7 @@ class Part {
   [[nodiscard]] GpuId gpu() const { return as<GpuId>(PartKind::Gpu); }
   [[nodiscard]] SwitchId device() const { return as<SwitchId>(PartKind::Switch); }
   [[nodiscard]] CableId cable() const { return as<CableId>(PartKind::Cable); }
+  [[nodiscard]] ConduitId conduit() const { return as<ConduitId>(PartKind::Conduit); }
 
   auto operator<=>(const Part&) const = default;
 
@@ -51,5 +53,8 @@ std::vector<GpuId> gpus_of(const Topology& topology, Part part);
 
 /// The cables that carry nothing while the part is dead.
 std::vector<CableId> cables_of(const Topology& topology, Part part);
+
+/// The conduits that a cable lies in. A fault on any of them is a fault on the cable.
+std::vector<Part> conduits_of(const Topology& topology, CableId cable);
 
 }  // namespace fleetdrill

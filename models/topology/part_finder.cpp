@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -24,7 +25,7 @@ constexpr std::array<KindWords, 5> kind_words = {{
     {PartKind::Node, "node", "{0}/node0"},
     {PartKind::Gpu, "GPU", "{0}/node0/gpu0"},
     {PartKind::Switch, "switch", "{0}/leaf0"},
-    {PartKind::Cable, "link", "{0}/leaf0:spine0, {0}/node0/nic0 or wan/NAME"},
+    {PartKind::Cable, "link", "{0}/leaf0:spine0, {0}/node0/nic0, wan/NAME or conduit/NAME"},
 }};
 
 const KindWords& words_for(PartKind kind) { return kind_words.at(static_cast<std::size_t>(kind)); }
@@ -37,6 +38,26 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
   pieces.push_back(text);
   return pieces;
+}
+
+bool names_wan_part(std::string_view first_piece) { return first_piece == "wan" || first_piece == "conduit"; }
+
+/// One of several parallel cables or NIC ports has its number after a colon. Without one, a name means all.
+bool has_number(const Cable& cable, const std::optional<NamePattern>& number) {
+  return !number || number->matches(std::to_string(cable.number.value_or(0)));
+}
+
+std::optional<NamePattern> pattern_at(const std::vector<std::string_view>& pieces, std::size_t position) {
+  return position < pieces.size() ? std::optional(NamePattern(pieces[position])) : std::nullopt;
+}
+
+/// Whether it matches STEM0, STEM1 and so on.
+std::vector<bool> numbered_matches(const NamePattern& pattern, std::string_view stem, int count) {
+  std::vector<bool> matched(count);
+  for (int number = 0; number < count; ++number) {
+    matched[number] = pattern.matches(fmt::format("{}{}", stem, number));
+  }
+  return matched;
 }
 
 /// Such as "node0 to node7 (gpu0 to gpu7), leaf0 to leaf1, spine0".
@@ -93,17 +114,27 @@ Part PartFinder::find_one(const Input& name, PartKind kind) const {
   return parts.front();
 }
 
-std::vector<Part> PartFinder::matches(const Pieces& pieces, PartKind kind) const {
+std::vector<Part> PartFinder::matches_in_wan(const Pieces& pieces) const {
+  const NamePattern name(pieces[1]);
   std::vector<Part> parts;
-  if (pieces.size() == 2 && pieces[0] == "wan" && kind == PartKind::Cable) {
-    const NamePattern name(pieces[1]);
-    for (const WanLink& link : topology_.wan()) {
-      if (name.matches(link.name)) {
-        parts.emplace_back(link.cable);
-      }
+  for (const WanLink& link : topology_.wan()) {
+    if (pieces[0] == "wan" && name.matches(link.name)) {
+      parts.emplace_back(link.cable);
     }
-    return parts;
   }
+  for (std::size_t index = 0; index < topology_.conduits().size(); ++index) {
+    if (pieces[0] == "conduit" && name.matches(topology_.conduits()[index].name)) {
+      parts.emplace_back(ConduitId(index));
+    }
+  }
+  return parts;
+}
+
+std::vector<Part> PartFinder::matches(const Pieces& pieces, PartKind kind) const {
+  if (pieces.size() == 2 && names_wan_part(pieces[0]) && kind == PartKind::Cable) {
+    return matches_in_wan(pieces);
+  }
+  std::vector<Part> parts;
   const NamePattern cluster_name(pieces[0]);
   for (std::size_t index = 0; index < topology_.clusters().size(); ++index) {
     const Cluster& cluster = topology_.clusters()[index];
@@ -122,7 +153,7 @@ std::vector<Part> PartFinder::matches(const Pieces& pieces, PartKind kind) const
 std::vector<Part> PartFinder::matches_in(const Cluster& cluster, const Pieces& pieces, PartKind kind) const {
   const auto as_parts = [](const auto& ids) { return std::vector<Part>(ids.begin(), ids.end()); };
   if (pieces.size() == 3) {
-    return inside_nodes(cluster, pieces, kind);
+    return kind == PartKind::Cable ? node_cables(cluster, pieces) : inside_nodes(cluster, pieces, kind);
   }
   if (pieces.size() == 2 && kind == PartKind::Node) {
     return as_parts(nodes_matching(cluster, pieces[1]));
@@ -148,26 +179,45 @@ std::vector<NodeId> PartFinder::nodes_matching(const Cluster& cluster, std::stri
 
 std::vector<Part> PartFinder::inside_nodes(const Cluster& cluster, const Pieces& pieces,
                                            PartKind kind) const {
-  const NamePattern name(pieces[2]);
-  std::vector<std::pair<int, CableId Gpu::*>> wanted;  // No member means the GPU itself.
-  for (int local = 0; local < cluster.profile.gpus; ++local) {
-    if (kind == PartKind::Gpu && name.matches(fmt::format("gpu{}", local))) {
-      wanted.emplace_back(local, nullptr);
-    }
-    for (const auto& [tier, member] : {std::pair(Tier::NvLink, &Gpu::nvlink),
-                                       std::pair(Tier::Pcie, &Gpu::pcie), std::pair(Tier::Nic, &Gpu::nic)}) {
-      if (kind == PartKind::Cable && name.matches(fmt::format("{}{}", tier_name(tier), local))) {
-        wanted.emplace_back(local, member);
+  const std::vector<bool> wanted = numbered_matches(NamePattern(pieces[2]), "gpu", cluster.profile.gpus);
+  std::vector<Part> parts;
+  for (const NodeId node : nodes_matching(cluster, pieces[1])) {
+    for (int local = 0; kind == PartKind::Gpu && local < cluster.profile.gpus; ++local) {
+      if (wanted[local]) {
+        parts.emplace_back(topology_[node].gpu(local));
       }
     }
   }
+  return parts;
+}
+
+std::vector<Part> PartFinder::node_cables(const Cluster& cluster, const Pieces& pieces) const {
+  const Pieces name_and_port = split(pieces[2], ':');
+  const NamePattern name(name_and_port[0]);
+  const std::optional<NamePattern> port = pattern_at(name_and_port, 1);
+  const int gpus = name_and_port.size() <= 2 ? cluster.profile.gpus : 0;
+  const std::vector<bool> nvlinks = numbered_matches(name, tier_name(Tier::NvLink), gpus);
+  const std::vector<bool> pcies = numbered_matches(name, tier_name(Tier::Pcie), gpus);
+  const std::vector<bool> nics = numbered_matches(name, tier_name(Tier::Nic), gpus);
+  const bool socket = name.matches(tier_name(Tier::Socket));
   std::vector<Part> parts;
+  const auto add_if = [&](bool wanted, CableId cable) {
+    if (wanted && cable.valid() && has_number(topology_[cable], port)) {
+      parts.emplace_back(cable);
+    }
+  };
   for (const NodeId node : nodes_matching(cluster, pieces[1])) {
-    for (const auto& [local, member] : wanted) {
-      const GpuId gpu = topology_[node].gpu(local);
-      parts.push_back(member == nullptr ? Part(gpu) : Part(topology_[gpu].*member));
+    for (int local = 0; local < gpus; ++local) {
+      const Gpu& gpu = topology_[topology_[node].gpu(local)];
+      add_if(nvlinks[local], gpu.nvlink);
+      add_if(pcies[local], gpu.pcie);
+      add_if(socket, gpu.socket_link);
+      for (const CableId cable : topology_.nic_cables_of(topology_[node].gpu(local))) {
+        add_if(nics[gpu.nic_number], cable);
+      }
     }
   }
+  sort_unique(parts);
   return parts;
 }
 
@@ -187,14 +237,16 @@ std::vector<SwitchId> PartFinder::switches_matching(const Cluster& cluster, std:
 std::vector<Part> PartFinder::cables_matching(const Cluster& cluster, std::string_view pattern) const {
   const Pieces ends = split(pattern, ':');
   std::vector<Part> cables;
-  if (ends.size() != 2) {
+  if (ends.size() != 2 && ends.size() != 3) {
     return cables;
   }
+  const std::optional<NamePattern> number = pattern_at(ends, 2);
   const std::vector<SwitchId> far_ends = switches_matching(cluster, ends[1]);
   for (const SwitchId near_end : switches_matching(cluster, ends[0])) {
     for (const Port& port : topology_[near_end].ports) {
-      if (std::ranges::binary_search(far_ends, port.peer) &&
-          joins_fabric_switches(topology_[cable_of(port.link)].tier)) {
+      const Cable& cable = topology_[cable_of(port.link)];
+      if (std::ranges::binary_search(far_ends, port.peer) && joins_fabric_switches(cable.tier) &&
+          has_number(cable, number)) {
         cables.emplace_back(cable_of(port.link));
       }
     }
@@ -204,8 +256,9 @@ std::vector<Part> PartFinder::cables_matching(const Cluster& cluster, std::strin
 }
 
 std::string PartFinder::hint(const Pieces& pieces, PartKind kind) const {
-  if (pieces[0] == "wan" && kind == PartKind::Cable) {
-    return suggest(pieces.back(), names_of(topology_.wan()));
+  if (names_wan_part(pieces[0]) && kind == PartKind::Cable) {
+    return suggest(pieces.back(),
+                   pieces[0] == "wan" ? names_of(topology_.wan()) : names_of(topology_.conduits()));
   }
   const std::vector<Part> clusters = matches({pieces[0]}, PartKind::Cluster);
   if (clusters.empty()) {

@@ -16,6 +16,7 @@ class PartFinder {
   explicit PartFinder(const Topology& topology);
 
   /// The matches in the topology's order. Rejects the input if there are none, saying what there is instead.
+  /// A conduit may stand wherever a cable does.
   [[nodiscard]] std::vector<Part> find(const Input& pattern, PartKind kind) const;
   /// The same, for a name that must mean exactly one part.
   [[nodiscard]] Part find_one(const Input& name, PartKind kind) const;
@@ -28,11 +29,13 @@ class PartFinder {
   using Pieces = std::vector<std::string_view>;
 
   [[nodiscard]] std::vector<Part> matches(const Pieces& pieces, PartKind kind) const;
+  [[nodiscard]] std::vector<Part> matches_in_wan(const Pieces& pieces) const;
   [[nodiscard]] std::vector<Part> matches_in(const Cluster& cluster, const Pieces& pieces,
                                              PartKind kind) const;
   [[nodiscard]] std::vector<NodeId> nodes_matching(const Cluster& cluster, std::string_view pattern) const;
   [[nodiscard]] std::vector<Part> inside_nodes(const Cluster& cluster, const Pieces& pieces,
                                                PartKind kind) const;
+  [[nodiscard]] std::vector<Part> node_cables(const Cluster& cluster, const Pieces& pieces) const;
   [[nodiscard]] std::vector<SwitchId> switches_matching(const Cluster& cluster,
                                                         std::string_view pattern) const;
   [[nodiscard]] std::vector<Part> cables_matching(const Cluster& cluster, std::string_view pattern) const;

@@ -1,5 +1,6 @@
 #include "models/topology/topology.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -8,8 +9,8 @@
 namespace fleetdrill {
 
 std::string_view tier_name(Tier tier) {
-  constexpr std::array<std::string_view, tier_count> names = {"nvlink",     "pcie",    "nic", "leaf_spine",
-                                                              "spine_core", "gateway", "wan", "storage"};
+  constexpr std::array<std::string_view, tier_count> names = {
+      "nvlink", "pcie", "socket", "nic", "leaf_spine", "spine_core", "gateway", "wan", "storage"};
   return names.at(static_cast<std::size_t>(tier));
 }
 
@@ -35,73 +36,165 @@ SwitchId Topology::add_switch(ClusterId cluster, std::string name, SwitchRole ro
   return id;
 }
 
-CableId Topology::add_cable(const Cable& cable) {
+CableId Topology::add_cable(Cable cable, double efficiency) {
+  cable.capacity_bytes_per_s = cable.nominal_bytes_per_s * efficiency;
   cables_.push_back(cable);
   return CableId(cables_.size() - 1);
 }
 
-NodeId Topology::add_node(Node node, std::span<const SwitchId> leaves) {
-  const NodeId id(nodes_.size());
+void Topology::add_ports(CableId cable) {
+  const Cable& ends = (*this)[cable];
+  switches_[ends.lower.index()].ports.push_back({link_of(cable, Direction::Up), ends.upper});
+  switches_[ends.upper.index()].ports.push_back({link_of(cable, Direction::Down), ends.lower});
+}
+
+void Topology::add_host_links(const Node& node, int local, Gpu& gpu) {
   const NodeProfile& profile = (*this)[node.cluster].profile;
   const Overheads& overheads = profile.overheads;
+  const auto add = [&](Tier tier, double bytes_per_s, double efficiency, double delay_s) {
+    return add_cable({.tier = tier,
+                      .cluster = node.cluster,
+                      .gpu = GpuId(gpus_.size()),
+                      .delay_s = delay_s,
+                      .nominal_bytes_per_s = bytes_per_s},
+                     efficiency);
+  };
+  gpu.nvlink =
+      add(Tier::NvLink, profile.nvlink_bytes_per_s, overheads.nvlink_efficiency, overheads.nvlink_delay_s);
+  gpu.pcie = add(Tier::Pcie, profile.pcie_bytes_per_s_of(local), overheads.pcie_efficiency, 0);
+  const std::vector<int>& far = profile.cross_socket_gpus;
+  if (std::ranges::binary_search(far, local)) {
+    gpu.socket_link = local == far.front() ? add(Tier::Socket, profile.socket_bytes_per_s, 1, 0)
+                                           : (*this)[node.gpu(far.front())].socket_link;
+  }
+}
+
+void Topology::add_nic(const Node& node, const NicPlan& plan, Gpu& gpu) {
+  const NodeProfile& profile = (*this)[node.cluster].profile;
+  const std::size_t ports = plan.leaves.size();
+  Cable cable{.tier = Tier::Nic,
+              .cluster = node.cluster,
+              .gpu = GpuId(gpus_.size()),
+              .delay_s = profile.overheads.nic_delay_s,
+              .nominal_bytes_per_s =
+                  plan.nominal_bytes_per_s.value_or(profile.nic_bytes_per_s) / static_cast<double>(ports)};
+  if (ports > 1) {
+    cable.lower = SwitchId(switches_.size());
+    switches_.push_back({fmt::format("{}/nic{}", node.name, gpu.nic_number), node.cluster, SwitchRole::Nic});
+  }
+  for (std::size_t port = 0; port < ports; ++port) {
+    cable.upper = plan.leaves[port];
+    cable.number = ports > 1 ? std::optional(static_cast<std::uint16_t>(port)) : std::nullopt;
+    const CableId id = add_cable(cable, profile.overheads.fabric_efficiency);
+    switches_[cable.upper.index()].nic_cables.push_back(id);
+    if (ports > 1) {
+      add_ports(id);
+    } else {
+      gpu.nic = id;
+    }
+  }
+  gpu.edge = ports > 1 ? cable.lower : cable.upper;
+}
+
+NodeId Topology::add_node(Node node, std::span<const NicPlan> nics) {
+  const NodeId id(nodes_.size());
   node.first_gpu = GpuId(gpus_.size());
-  node.gpus = static_cast<int>(leaves.size());
-  for (const SwitchId leaf : leaves) {
-    const auto attach = [&](Tier tier, double bytes_per_s, double delay_s, SwitchId upper) {
-      return add_cable({tier, node.cluster, GpuId(gpus_.size()), {}, upper, bytes_per_s, delay_s});
-    };
-    const Gpu gpu{
-        .node = id,
-        .nvlink_domain = static_cast<std::uint32_t>(id.index()),
-        .nvlink = attach(Tier::NvLink, profile.nvlink_bytes_per_s * overheads.nvlink_efficiency,
-                         overheads.nvlink_delay_s, {}),
-        .pcie = attach(Tier::Pcie, profile.pcie_bytes_per_s * overheads.fabric_efficiency, 0, {}),
-        .nic = attach(Tier::Nic, profile.nic_bytes_per_s * overheads.fabric_efficiency, overheads.nic_delay_s,
-                      leaf),
-        .edge = leaf,
-    };
+  node.gpus = (*this)[node.cluster].profile.gpus;
+  node.nvlink_head = node.nvlink_head.valid() ? node.nvlink_head : id;
+  for (int local = 0; local < node.gpus; ++local) {
+    const int nic = local * static_cast<int>(nics.size()) / node.gpus;
+    Gpu gpu{.node = id,
+            .nvlink_domain = static_cast<std::uint32_t>(node.nvlink_head.index()),
+            .island = nics[nic].island,
+            .nic_number = nic};
+    add_host_links(node, local, gpu);
+    if (local > 0 && gpus_.back().nic_number == nic) {
+      gpu.nic = gpus_.back().nic;
+      gpu.edge = gpus_.back().edge;
+    } else {
+      add_nic(node, nics[nic], gpu);
+    }
     gpus_.push_back(gpu);
-    switches_[leaf.index()].nic_cables.push_back(gpu.nic);
   }
   clusters_[node.cluster.index()].nodes.push_back(id);
   nodes_.push_back(std::move(node));
   return id;
 }
 
-CableId Topology::connect(SwitchId lower, SwitchId upper, Tier tier, double nominal_bytes_per_s) {
+CableId Topology::connect(SwitchId lower, SwitchId upper, Tier tier, double nominal_bytes_per_s,
+                          std::optional<std::uint16_t> number) {
   const ClusterId cluster = (*this)[lower].cluster;
   const Overheads& overheads = (*this)[cluster].profile.overheads;
-  const CableId cable = add_cable({tier,
-                                   cluster,
-                                   {},
-                                   lower,
-                                   upper,
-                                   nominal_bytes_per_s * overheads.fabric_efficiency,
-                                   overheads.switch_delay_s});
-  switches_[lower.index()].ports.push_back({link_of(cable, Direction::Up), upper});
-  switches_[upper.index()].ports.push_back({link_of(cable, Direction::Down), lower});
+  const CableId cable = add_cable({.tier = tier,
+                                   .cluster = cluster,
+                                   .lower = lower,
+                                   .upper = upper,
+                                   .delay_s = overheads.switch_delay_s,
+                                   .nominal_bytes_per_s = nominal_bytes_per_s,
+                                   .number = number},
+                                  overheads.fabric_efficiency);
+  add_ports(cable);
   return cable;
 }
 
 void Topology::add_storage(ClusterId cluster, double bytes_per_s) {
   clusters_[cluster.index()].storage =
-      add_cable({.tier = Tier::Storage, .cluster = cluster, .capacity_bytes_per_s = bytes_per_s});
+      add_cable({.tier = Tier::Storage, .cluster = cluster, .nominal_bytes_per_s = bytes_per_s}, 1);
 }
 
-void Topology::add_wan(std::string name, ClusterId first, ClusterId second, double bytes_per_s,
-                       double rtt_s) {
-  const CableId cable =
-      add_cable({Tier::Wan, {}, {}, (*this)[first].gateway, (*this)[second].gateway, bytes_per_s, rtt_s / 2});
+CableId Topology::add_wan(std::string name, ClusterId first, ClusterId second, double bytes_per_s,
+                          double rtt_s, double loss) {
+  const CableId cable = add_cable({.tier = Tier::Wan,
+                                   .lower = (*this)[first].gateway,
+                                   .upper = (*this)[second].gateway,
+                                   .delay_s = rtt_s / 2,
+                                   .loss = loss,
+                                   .nominal_bytes_per_s = bytes_per_s},
+                                  1);
   wan_.push_back({std::move(name), cable});
+  return cable;
+}
+
+void Topology::lay_in_conduit(const std::string& name, CableId wan_cable) {
+  auto conduit = std::ranges::lower_bound(conduits_, name, {}, &Conduit::name);
+  if (conduit == conduits_.end() || conduit->name != name) {
+    conduit = conduits_.insert(conduit, {name});
+  }
+  conduit->cables.push_back(wan_cable);
 }
 
 void Topology::assign_addresses(ClusterId cluster) {
   std::uint32_t next = 0;
   for (const SwitchId leaf : (*this)[cluster].switches) {
     for (const CableId cable : (*this)[leaf].nic_cables) {
-      gpus_[(*this)[cable].gpu.index()].address = next++;
+      if ((*this)[cable].number.value_or(0) > 0) {
+        continue;
+      }
+      const Gpu& first = (*this)[(*this)[cable].gpu];
+      const Node& node = (*this)[first.node];
+      for (int local = 0; local < node.gpus; ++local) {
+        Gpu& gpu = gpus_[node.gpu(local).index()];
+        gpu.address = gpu.nic_number == first.nic_number ? next : gpu.address;
+      }
+      ++next;
     }
   }
+}
+
+std::vector<CableId> Topology::nic_cables_of(GpuId gpu) const {
+  if ((*this)[gpu].nic.valid()) {
+    return {(*this)[gpu].nic};
+  }
+  std::vector<CableId> cables;
+  for (const Port& port : (*this)[(*this)[gpu].edge].ports) {
+    cables.push_back(cable_of(port.link));
+  }
+  return cables;
+}
+
+SwitchId Topology::leaf_of(GpuId gpu) const {
+  const Gpu& found = (*this)[gpu];
+  return found.nic.valid() ? found.edge : (*this)[found.edge].ports.front().peer;
 }
 
 int Topology::local_index(GpuId gpu) const {
@@ -131,6 +224,13 @@ std::string Topology::name_of(SwitchId id) const {
 
 std::string Topology::name_of(CableId cable) const {
   const Cable& named = (*this)[cable];
+  const std::string suffix = named.number ? fmt::format(":{}", *named.number) : "";
+  if (named.tier == Tier::Nic) {
+    return fmt::format("{}/nic{}{}", name_of(node_of(named.gpu)), (*this)[named.gpu].nic_number, suffix);
+  }
+  if (named.tier == Tier::Socket) {
+    return name_of(node_of(named.gpu)) + "/socket";
+  }
   if (named.gpu.valid()) {
     return fmt::format("{}/{}{}", name_of(node_of(named.gpu)), tier_name(named.tier), local_index(named.gpu));
   }
@@ -142,7 +242,7 @@ std::string Topology::name_of(CableId cable) const {
       return "wan/" + link.name;
     }
   }
-  return name_of(named.lower) + ":" + (*this)[named.upper].name;
+  return name_of(named.lower) + ":" + (*this)[named.upper].name + suffix;
 }
 
 std::string Topology::name_of(LinkId link) const {
@@ -169,6 +269,7 @@ Inventory count_inventory(const Topology& topology, ClusterId only) {
   inventory.switches = inventory.leaves + inventory.spines + inventory.cores;
   for (const Cable& cable : topology.cables()) {
     inventory.switch_links += counted(cable.cluster) && joins_fabric_switches(cable.tier) ? 1 : 0;
+    inventory.nic_links += counted(cable.cluster) && cable.tier == Tier::Nic ? 1 : 0;
   }
   return inventory;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,8 +13,8 @@
 namespace fleetdrill {
 
 /// What a cable joins, from the GPU outward.
-enum class Tier : std::uint8_t { NvLink, Pcie, Nic, LeafSpine, SpineCore, Gateway, Wan, Storage };
-constexpr std::size_t tier_count = 8;
+enum class Tier : std::uint8_t { NvLink, Pcie, Socket, Nic, LeafSpine, SpineCore, Gateway, Wan, Storage };
+constexpr std::size_t tier_count = 9;
 std::string_view tier_name(Tier tier);
 constexpr bool joins_fabric_switches(Tier tier) { return tier == Tier::LeafSpine || tier == Tier::SpineCore; }
 
@@ -39,9 +40,9 @@ constexpr LinkId reverse_of(LinkId link) { return LinkId(link.index() ^ 1U); }
 struct Cable {
   Tier tier = Tier::Nic;
   ClusterId cluster;
-  /// The GPU that an NVLink, PCIe or NIC cable serves.
+  /// The GPU that an NVLink, PCIe, socket or NIC cable serves; the first, if it serves several.
   GpuId gpu;
-  /// Its ends, where they are switches. A NIC's cable has only `upper`.
+  /// Its ends, where they are switches. The cable of a NIC with one port has only `upper`.
   SwitchId lower;
   SwitchId upper;
   /// What each direction really carries: the nominal rate less protocol overhead.
@@ -49,6 +50,9 @@ struct Cable {
   double delay_s = 0;
   /// The share of packets that a healthy WAN link drops.
   double loss = 0;
+  double nominal_bytes_per_s = 0;
+  /// Which of several parallel cables or NIC ports it is. No value if it is the only one.
+  std::optional<std::uint16_t> number;
 };
 
 /// A link that leaves a switch for another.
@@ -64,10 +68,11 @@ struct Switch {
   SwitchRole role = SwitchRole::Leaf;
   /// Within the cluster, gateway included; WAN links are listed apart.
   std::vector<Port> ports;
+  /// The cables from the NICs below it. Those of NICs with several ports are among `ports` too.
   std::vector<CableId> nic_cables;
 };
 
-/// A GPU with its NIC.
+/// A GPU with its NIC. In a node with fewer NICs than GPUs, neighbours share one.
 struct Gpu {
   NodeId node;
   /// GPUs of one NVLink domain reach each other without the fabric.
@@ -85,6 +90,8 @@ struct Gpu {
   std::uint32_t island = 0;
   /// The NIC's number in its cluster, counted leaf by leaf.
   std::uint32_t address = 0;
+  /// The NIC's number in its node.
+  int nic_number = 0;
 };
 
 struct Node {
@@ -97,6 +104,8 @@ struct Node {
   /// Nodes of one leaf group share their leaves, and those of one pod their spines.
   int leaf_group = 0;
   int pod = 0;
+  /// The first node of its NVLink domain. A builder may leave it out for a node that is its own domain.
+  NodeId nvlink_head;
 
   [[nodiscard]] GpuId gpu(int local) const {
     return GpuId(first_gpu.index() + static_cast<std::size_t>(local));
@@ -111,7 +120,7 @@ struct Cluster {
   /// One line for people, such as "rail-optimized, 2 tiers".
   std::string fabric_description;
   std::vector<NodeId> nodes;
-  /// The gateway is not among them.
+  /// Neither the gateway nor any NIC is among them.
   std::vector<SwitchId> switches;
   SwitchId gateway;
   /// The way to the checkpoint store. Not valid if there is none.
@@ -130,18 +139,39 @@ struct WanLink {
   CableId cable;
 };
 
+/// A duct that several WAN links lie in, so that one cut takes them all.
+struct Conduit {
+  std::string name;
+  std::vector<CableId> cables;
+};
+
+/// How one NIC is to be cabled.
+struct NicPlan {
+  /// One for each port. The ports share the NIC's rate equally.
+  std::vector<SwitchId> leaves;
+  /// No value means the profile's.
+  std::optional<double> nominal_bytes_per_s;
+  std::uint32_t island = 0;
+};
+
 /// Every part of the fleet and how it is cabled: a general multigraph, which builders and importers fill in.
 class Topology {
  public:
   /// A cluster comes with its gateway.
   ClusterId add_cluster(std::string name, NodeProfile profile, std::string fabric_description);
   SwitchId add_switch(ClusterId cluster, std::string name, SwitchRole role);
-  /// Fills in the node's GPUs, with NIC `i` on `leaves[i]`.
-  NodeId add_node(Node node, std::span<const SwitchId> leaves);
-  /// A cable between two switches of one cluster. Parallel cables are separate calls.
-  CableId connect(SwitchId lower, SwitchId upper, Tier tier, double nominal_bytes_per_s);
+  /// Fills in the profile's GPUs. If there are fewer NICs, runs of neighbouring GPUs share one.
+  NodeId add_node(Node node, std::span<const NicPlan> nics);
+  /// A cable between two switches of one cluster. Parallel cables are separate calls, each with its number.
+  CableId connect(SwitchId lower, SwitchId upper, Tier tier, double nominal_bytes_per_s,
+                  std::optional<std::uint16_t> number = {});
   void add_storage(ClusterId cluster, double bytes_per_s);
-  void add_wan(std::string name, ClusterId first, ClusterId second, double bytes_per_s, double rtt_s);
+  CableId add_wan(std::string name, ClusterId first, ClusterId second, double bytes_per_s, double rtt_s,
+                  double loss = 0);
+  /// The first link that is laid in a conduit creates it.
+  void lay_in_conduit(const std::string& name, CableId wan_cable);
+  /// For a builder to fill in what it knows of the fabric as a whole.
+  Cluster& edit(ClusterId id) { return clusters_[id.index()]; }
   /// Call once a cluster's nodes are all added.
   void assign_addresses(ClusterId cluster);
 
@@ -151,6 +181,7 @@ class Topology {
   [[nodiscard]] const std::vector<Switch>& switches() const { return switches_; }
   [[nodiscard]] const std::vector<Cable>& cables() const { return cables_; }
   [[nodiscard]] const std::vector<WanLink>& wan() const { return wan_; }
+  [[nodiscard]] const std::vector<Conduit>& conduits() const { return conduits_; }
   [[nodiscard]] std::size_t link_count() const { return cables_.size() * 2; }
 
   [[nodiscard]] const Cluster& operator[](ClusterId id) const { return clusters_[id.index()]; }
@@ -158,10 +189,14 @@ class Topology {
   [[nodiscard]] const Gpu& operator[](GpuId id) const { return gpus_[id.index()]; }
   [[nodiscard]] const Switch& operator[](SwitchId id) const { return switches_[id.index()]; }
   [[nodiscard]] const Cable& operator[](CableId id) const { return cables_[id.index()]; }
+  [[nodiscard]] const Conduit& operator[](ConduitId id) const { return conduits_[id.index()]; }
 
   [[nodiscard]] NodeId node_of(GpuId gpu) const { return (*this)[gpu].node; }
   [[nodiscard]] ClusterId cluster_of(GpuId gpu) const { return (*this)[node_of(gpu)].cluster; }
-  [[nodiscard]] SwitchId leaf_of(GpuId gpu) const { return (*this)[(*this)[gpu].nic].upper; }
+  /// One for each port of the GPU's NIC. Each has its leaf as `upper`.
+  [[nodiscard]] std::vector<CableId> nic_cables_of(GpuId gpu) const;
+  /// The leaf of the NIC's first port.
+  [[nodiscard]] SwitchId leaf_of(GpuId gpu) const;
   [[nodiscard]] int local_index(GpuId gpu) const;
   /// Indexed by link.
   [[nodiscard]] std::vector<double> healthy_capacities() const;
@@ -175,7 +210,11 @@ class Topology {
   [[nodiscard]] std::string name_of(LinkId link) const;
 
  private:
-  CableId add_cable(const Cable& cable);
+  CableId add_cable(Cable cable, double efficiency);
+  void add_ports(CableId cable);
+  /// These two serve the GPU that is about to be added.
+  void add_host_links(const Node& node, int local, Gpu& gpu);
+  void add_nic(const Node& node, const NicPlan& plan, Gpu& gpu);
 
   std::vector<Cluster> clusters_;
   std::vector<Node> nodes_;
@@ -183,6 +222,7 @@ class Topology {
   std::vector<Switch> switches_;
   std::vector<Cable> cables_;
   std::vector<WanLink> wan_;
+  std::vector<Conduit> conduits_;
 };
 
 struct Inventory {
@@ -195,6 +235,12 @@ struct Inventory {
   std::size_t spines = 0;
   std::size_t cores = 0;
   std::size_t switch_links = 0;
+  /// One for each port of a NIC.
+  std::size_t nic_links = 0;
+
+  [[nodiscard]] std::size_t cables() const { return switch_links + nic_links; }
+  /// A transceiver at each end of every cable. Copper is not told apart, so this is the most there can be.
+  [[nodiscard]] std::size_t optics() const { return 2 * cables(); }
 };
 
 /// Of one cluster, or of the whole fleet if none is named.

@@ -91,27 +91,45 @@ LinkId link_between(const Topology& topology, SwitchId from, SwitchId to) {
   return {};
 }
 
+/// The cable from the GPU's NIC to that leaf. Not valid if there is none.
+CableId port_to(const Topology& topology, GpuId gpu, SwitchId leaf) {
+  const std::vector<CableId> ports = topology.nic_cables_of(gpu);
+  const auto found = std::ranges::find(ports, leaf, [&](CableId port) { return topology[port].upper; });
+  return found != ports.end() ? *found : CableId();
+}
+
 Path read_via(const Input& via, const FlowPlan& plan, const PartFinder& finder) {
   const Topology& topology = finder.topology();
   std::vector<SwitchId> switches;
-  Path path;
+  std::vector<LinkId> links;
   for (const Input& name : via.list()) {
     const SwitchId next = finder.find_one(name, PartKind::Switch).device();
     if (!switches.empty()) {
-      const LinkId link = link_between(topology, switches.back(), next);
-      if (!link.valid()) {
+      links.push_back(link_between(topology, switches.back(), next));
+      if (!links.back().valid()) {
         name.reject(fmt::format("no cable joins {} and {}", topology.name_of(switches.back()),
                                 topology.name_of(next)));
       }
-      path.extend(topology, link);
     }
     switches.push_back(next);
   }
-  const SwitchId first = topology.leaf_of(plan.from);
-  const SwitchId last = topology.leaf_of(plan.to);
-  if (switches.empty() || switches.front() != first || switches.back() != last) {
+  const CableId first = switches.empty() ? CableId() : port_to(topology, plan.from, switches.front());
+  const CableId last = switches.empty() ? CableId() : port_to(topology, plan.to, switches.back());
+  if (!first.valid() || !last.valid()) {
     via.reject(fmt::format("it must start at the sender's leaf, {}, and end at the receiver's, {}",
-                           topology.name_of(first), topology.name_of(last)));
+                           topology.name_of(topology.leaf_of(plan.from)),
+                           topology.name_of(topology.leaf_of(plan.to))));
+  }
+  // The path of a NIC with several ports starts at the NIC, so the port is part of it.
+  if (topology[first].lower.valid()) {
+    links.insert(links.begin(), link_of(first, Direction::Up));
+  }
+  if (topology[last].lower.valid()) {
+    links.push_back(link_of(last, Direction::Down));
+  }
+  Path path;
+  for (const LinkId link : links) {
+    path.extend(topology, link);
   }
   return path;
 }

@@ -1,7 +1,7 @@
 #include "models/workloads/node_allocator.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <tuple>
 
 #include "models/core/errors.hpp"
 
@@ -44,7 +44,8 @@ NodeId NodeAllocator::nearest_free(NodeId near) const {
   const Node& wanted = topology_[near];
   const std::set<NodeId>& pool = free_[wanted.cluster.index()];
   const auto nearest = std::ranges::min_element(pool, {}, [&](NodeId node) {
-    return std::pair(topology_[node].pod != wanted.pod, topology_[node].leaf_group != wanted.leaf_group);
+    return std::tuple(topology_[node].nvlink_head != wanted.nvlink_head, topology_[node].pod != wanted.pod,
+                      topology_[node].leaf_group != wanted.leaf_group);
   });
   return nearest != pool.end() ? *nearest : NodeId();
 }

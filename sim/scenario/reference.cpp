@@ -16,8 +16,8 @@ std::string describe_values(const Param& param) {
   if (param.type == ParamType::Choice) {
     return fmt::format("`{}`", fmt::join(param.choices, "`, `"));
   }
-  constexpr std::array<std::string_view, 10> types = {"time",    "size",   "rate", "frequency", "share",
-                                                      "integer", "number", "text", "",          ""};
+  constexpr std::array<std::string_view, 11> types = {
+      "time", "size", "rate", "frequency", "share", "integer", "number", "text", "", "`true`, `false`", ""};
   const std::string_view type = types.at(static_cast<std::size_t>(param.type));
   const std::string range = describe_range(param);
   return range.empty() || range == "at least 0" ? std::string(type) : fmt::format("{}, {}", type, range);

@@ -32,16 +32,17 @@ std::shared_ptr<const Topology> make_topology(int nodes) {
   for (int spine = 0; spine < width; ++spine) {
     spines[spine] = topology.add_switch(cluster, "spine" + std::to_string(spine), SwitchRole::Spine);
   }
-  std::vector<SwitchId> leaves(gpus);
+  std::vector<NicPlan> nics(gpus);
   for (int node = 0; node < nodes; ++node) {
     for (int rail = 0; rail < gpus && node % width == 0; ++rail) {
-      leaves[rail] =
+      const SwitchId leaf =
           topology.add_switch(cluster, "leaf" + std::to_string(node / width * gpus + rail), SwitchRole::Leaf);
+      nics[rail].leaves = {leaf};
       for (const SwitchId spine : spines) {
-        topology.connect(leaves[rail], spine, Tier::LeafSpine, 50e9);
+        topology.connect(leaf, spine, Tier::LeafSpine, 50e9);
       }
     }
-    topology.add_node({.name = "node" + std::to_string(node), .cluster = cluster, .gpus = gpus}, leaves);
+    topology.add_node({.name = "node" + std::to_string(node), .cluster = cluster, .gpus = gpus}, nics);
   }
   return std::make_shared<const Topology>(std::move(topology));
 }
