@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/describe_fabric.hpp"
 #include "cli/opened_scenario.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
@@ -10,36 +11,12 @@
 #include "sim/files/to_value.hpp"
 #include "sim/record/scenario_value.hpp"
 #include "sim/record/topology_value.hpp"
-#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {
 
-Value inventory_to_value(const Inventory& inventory) {
-  return MapBuilder()
-      .add("nodes", inventory.nodes)
-      .add("spares", inventory.spares)
-      .add("gpus", inventory.gpus)
-      .add("switches", inventory.switches)
-      .add("leaves", inventory.leaves)
-      .add("spines", inventory.spines)
-      .add("cores", inventory.cores)
-      .add("switch_links", inventory.switch_links)
-      .take();
-}
-
 Value description_to_value(const Scenario& scenario, const Variant& variant) {
   const Topology& topology = *variant.topology;
-  MapBuilder clusters;
-  for (std::size_t index = 0; index < topology.clusters().size(); ++index) {
-    const Cluster& cluster = topology.clusters()[index];
-    clusters.add(cluster.name,
-                 MapBuilder()
-                     .add("node", cluster.profile.preset)
-                     .add("fabric", cluster.fabric_description)
-                     .add("inventory", inventory_to_value(count_inventory(topology, ClusterId(index))))
-                     .take());
-  }
   MapBuilder policies;
   for (const Variant& each : scenario.variants) {
     policies.add(each.policy_name, each.policy_description);
@@ -50,38 +27,15 @@ Value description_to_value(const Scenario& scenario, const Variant& variant) {
       .add("seed", scenario.seed)
       .add("duration_s", variant.duration_s)
       .add("inventory", inventory_to_value(count_inventory(topology)))
-      .add("clusters", clusters.take())
+      .add("clusters", clusters_to_value(topology))
       .add("wan", wan_to_value(topology))
+      .add("conduits", conduit_losses_to_value(topology))
       .add("workloads", workloads_to_value(variant.workloads))
       .add("policies", policies.take())
       .add("metrics", declarations_to_value(variant.metrics))
       .add("assumptions", assumptions_to_value(scenario.findings.assumptions))
       .add("resolved", variant.resolved)
       .take();
-}
-
-std::string inventory_table(const Topology& topology) {
-  Table table(
-      {Align::Left, Align::Right, Align::Right, Align::Right, Align::Right, Align::Right, Align::Left});
-  table.add({"Cluster", "nodes", "spares", "GPUs", "switches", "switch links"});
-  const auto add_row = [&](const std::string& name, const Inventory& parts, const std::string& remark) {
-    std::vector<std::string> row = {"  " + name};
-    for (const std::size_t count :
-         {parts.nodes, parts.spares, parts.gpus, parts.switches, parts.switch_links}) {
-      row.push_back(format_amount(static_cast<double>(count)));
-    }
-    row.push_back(remark);
-    table.add(row);
-  };
-  for (std::size_t index = 0; index < topology.clusters().size(); ++index) {
-    const Cluster& cluster = topology.clusters()[index];
-    add_row(cluster.name, count_inventory(topology, ClusterId(index)),
-            fmt::format("{}; {}", cluster.profile.preset, cluster.fabric_description));
-  }
-  if (topology.clusters().size() > 1) {
-    add_row("total", count_inventory(topology), "");
-  }
-  return table.render();
 }
 
 /// Nothing if there are no entries.
@@ -103,15 +57,7 @@ std::string description_for_people(const OpenedScenario& opened, const Variant& 
   text += paragraph(fmt::format("Valid. It runs for {} with seed {}. Under the policy '{}' it has:",
                                 format_quantity(variant.duration_s, Dimension::Time), scenario.seed,
                                 variant.policy_name));
-  text += fmt::format("\n{}", inventory_table(topology));
-  text += section("WAN links", topology.wan(), [&](const WanLink& link) {
-    const Cable& cable = topology[link.cable];
-    return Row(link.name,
-               fmt::format("{} to {}, {}, {} round trip", topology[topology[cable.lower].cluster].name,
-                           topology[topology[cable.upper].cluster].name,
-                           format_quantity(cable.capacity_bytes_per_s, Dimension::Bandwidth),
-                           format_quantity(2 * cable.delay_s, Dimension::Time)));
-  });
+  text += "\n" + clusters_text(topology) + wan_text(topology);
   text += section("Workloads", variant.workloads, [](const WorkloadSummary& workload) {
     return Row(workload.name, fmt::format("{}: {}", workload.kind, workload.description));
   });

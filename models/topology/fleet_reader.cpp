@@ -8,6 +8,7 @@
 #include "models/core/errors.hpp"
 #include "models/topology/clos_reader.hpp"
 #include "models/topology/fabric_keys.hpp"
+#include "models/topology/graph_reader.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -17,7 +18,11 @@ const Section& cluster_section() {
       "clusters.NAME",
       "One site, with one kind of node and one fabric.",
       {
-          {"nodes", ParamType::Integer, "Every node, spares included", "", {1, most_gpus}},
+          {"nodes",
+           ParamType::Integer,
+           "Every node, spares included. A fabric of kind `graph` lists them instead",
+           "",
+           {1, most_gpus}},
           {"spares",
            ParamType::Integer,
            "How many of the last nodes are kept for replacements",
@@ -81,9 +86,13 @@ void read_cluster(const std::string& name, const Input& input, Physics physics, 
   }
   const Fields fields(input, cluster_section());
   const ClusterId cluster = topology.add_cluster(name, read_node_profile(fields.object("node"), physics), "");
-  const Fields fabric(fields.object("fabric"), clos_section());
+  const Value* kind = fields.object("fabric").value().find("kind");
+  // A misspelt kind is to be blamed before the keys that only the intended kind has.
+  const bool is_graph = kind != nullptr && static_cast<FabricKind>(fields.input("fabric").kind(
+                                               fabric_section().params.front().choices)) == FabricKind::Graph;
+  const Fields fabric(fields.object("fabric"), is_graph ? *graph_sections().front() : clos_section());
   read_technology(fabric, physics, topology.edit(cluster));
-  read_clos(fields, fabric, cluster, topology);
+  (is_graph ? read_graph : read_clos)(fields, fabric, cluster, topology);
   if (fields.has("storage")) {
     topology.add_storage(cluster, Fields(fields.input("storage"), storage_section()).number("bandwidth"));
   }
@@ -141,6 +150,7 @@ std::vector<const Section*> fleet_sections() {
   std::vector<const Section*> sections = {&cluster_section()};
   std::ranges::copy(node_sections(), std::back_inserter(sections));
   sections.insert(sections.end(), {&fabric_section(), &clos_section()});
+  std::ranges::copy(graph_sections(), std::back_inserter(sections));
   sections.insert(sections.end(), {&storage_section(), &wan_section()});
   return sections;
 }

@@ -4,7 +4,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "models/topology/topology.hpp"
+#include "models/topology/fabric_keys.hpp"
+#include "models/topology/part.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/record/column.hpp"
 
@@ -33,10 +34,19 @@ Value cluster_to_value(const Topology& topology, const Cluster& cluster) {
   return MapBuilder()
       .add("name", cluster.name)
       .add("fabric", cluster.fabric_description)
+      .add("technology", technology_name(cluster.technology))
+      .add("has_rails", cluster.has_rails)
+      .add("lossless", cluster.lossless)
+      .add("reduces_in_network", cluster.reduces_in_network)
       .add("preset", node.preset)
       .add("nic_bytes_per_s", node.nic_bytes_per_s)
       .add("nvlink_bytes_per_s", node.nvlink_bytes_per_s)
       .add("pcie_bytes_per_s", node.pcie_bytes_per_s)
+      .add("narrow_pcie_gpus", node.narrow_pcie_gpus)
+      .add("narrow_pcie_share", node.narrow_pcie_share)
+      .add("cross_socket_gpus", node.cross_socket_gpus)
+      .add("socket_bytes_per_s",
+           node.cross_socket_gpus.empty() ? Value::null() : to_value(node.socket_bytes_per_s))
       .add("storage_bytes_per_s",
            cluster.storage.valid() ? to_value(topology[cluster.storage].capacity_bytes_per_s) : Value::null())
       .take();
@@ -55,10 +65,24 @@ Value node_table(const std::vector<Node>& nodes) {
       .take();
 }
 
-Value gpu_table(const std::vector<Gpu>& gpus) {
+/// `edge` is the GPU's leaf, or else the row of `switches` that stands for its NIC with several ports.
+Value gpu_table(const Topology& topology) {
+  std::vector<GpuId> ids;
+  ids.reserve(topology.gpus().size());
+  while (ids.size() < topology.gpus().size()) {
+    ids.emplace_back(ids.size());
+  }
+  const auto nic_bytes_per_s = [&](GpuId gpu) {
+    const std::vector<CableId> ports = topology.nic_cables_of(gpu);
+    return topology[ports.front()].nominal_bytes_per_s * static_cast<double>(ports.size());
+  };
+  const std::vector<Gpu>& gpus = topology.gpus();
   return MapBuilder()
       .add("rows", gpus.size())
       .add("edge", column_of(gpus, &Gpu::edge))
+      .add("nic", column_of(gpus, &Gpu::nic_number))
+      .add("nic_bytes_per_s", column_of(ids, nic_bytes_per_s))
+      .add("island", column_of(gpus, &Gpu::island))
       .add("nvlink_domain", column_of(gpus, &Gpu::nvlink_domain))
       .take();
 }
@@ -72,7 +96,8 @@ Value switch_table(const std::vector<Switch>& switches) {
       .take();
 }
 
-/// A GPU's three cables follow from its own row, and WAN links are listed by name.
+/// A GPU's cables follow from its own row, unless its NIC has several ports. WAN links are listed by name.
+/// Parallel cables come in the order of their numbers.
 Value cable_table(const Topology& topology) {
   std::vector<Cable> cables;
   for (const Cable& cable : topology.cables()) {
@@ -97,6 +122,9 @@ Value wan_link_to_value(const Topology& topology, const WanLink& link) {
                                   topology[topology[cable.upper].cluster].name})
       .add("capacity_bytes_per_s", cable.capacity_bytes_per_s)
       .add("rtt_s", 2 * cable.delay_s)
+      .add("loss", cable.loss)
+      .add("conduits", list_of(conduits_of(topology, link.cable),
+                               [&](Part part) { return topology[part.conduit()].name; }))
       .take();
 }
 
@@ -111,7 +139,7 @@ Value topology_to_value(const Topology& topology) {
       .add("clusters", list_of(topology.clusters(),
                                [&](const Cluster& cluster) { return cluster_to_value(topology, cluster); }))
       .add("nodes", node_table(topology.nodes()))
-      .add("gpus", gpu_table(topology.gpus()))
+      .add("gpus", gpu_table(topology))
       .add("switches", switch_table(topology.switches()))
       .add("cables", cable_table(topology))
       .add("wan", wan_to_value(topology))
