@@ -29,11 +29,13 @@ RepairShop::RepairShop(const Fleet& fleet, TrueState& state, std::optional<doubl
       state_(state),
       repair_s_(repair_s),
       discharge_(fleet.clock, Rank::Action, [this] { discharge_fit_nodes(); }) {
-  state.ended().subscribe([this](ImpairmentId /*id*/) {
+  const auto look_again = [this](ImpairmentId /*id*/) {
     if (!unfit_nodes_.empty()) {
       discharge_.request();
     }
-  });
+  };
+  state.began().subscribe(look_again);
+  state.ended().subscribe(look_again);
 }
 
 void RepairShop::admit_node(NodeId node, EventId cause) { start_repair(Part(node), cause); }

@@ -1,5 +1,6 @@
 #include "models/workloads/job_report.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace fleetdrill {
@@ -37,6 +38,7 @@ JobReport::JobReport(const std::string& job_name, double ideal_step_s)
 void JobReport::add_steps(const FinishedSteps& steps) {
   const auto count = static_cast<double>(steps.count);
   statistics_.add(steps.each_s, count);
+  concealable_stalls_s_ += count * std::min(steps.stalled_s, steps.each_s - steps.stalled_s);
   steps_in_bin_ += count;
   stepping_in_bin_s_ += count * steps.each_s;
 }

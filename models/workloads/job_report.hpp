@@ -21,12 +21,15 @@ class JobReport {
   void end_bin(double bin_s);
 
   void write(MetricWriter& metrics, const JobLedger& ledger, double total_s) const;
+  /// Of the waits for dead links in finished steps, the part that work on other links could have hidden.
+  [[nodiscard]] double concealable_stalls_s() const { return concealable_stalls_s_; }
   [[nodiscard]] std::vector<Series> series() const { return {step_time_, throughput_}; }
 
  private:
   double ideal_step_s_;
   StepStatistics statistics_;
   double interruptions_ = 0;
+  double concealable_stalls_s_ = 0;
   double steps_in_bin_ = 0;
   double stepping_in_bin_s_ = 0;
   Series step_time_;

@@ -332,6 +332,18 @@ void TrainingJob::finish(MetricWriter& metrics, std::vector<std::string>& notes)
     notes.push_back(fmt::format("{}: the job finished no step; its ideal step takes {}.", name(),
                                 format_quantity(plan_.ideal_step_s, Dimension::Time)));
   }
+  constexpr double fast_mode_tolerance = 0.005;
+  const std::vector<Group>& groups = plan_.graph.groups();
+  const bool has_several_transfers =
+      groups.size() > 1 || (groups.size() == 1 && groups.front().transfers.size() > 1);
+  const double doubt = report_.concealable_stalls_s() / fleet_.duration_s;
+  if (fleet_.fidelity == Fidelity::Fast && has_several_transfers && doubt > fast_mode_tolerance) {
+    notes.push_back(
+        fmt::format("{}: fast mode stops a whole phase while any of its links is out, which may overstate "
+                    "the loss by up to {} of the run. "
+                    "Check with --fidelity detailed.",
+                    name(), format_quantity(doubt, Dimension::Share)));
+  }
   metrics.set(bottleneck_metric.name, bottleneck().value_or(Holdup()).time_s);
   report_.write(metrics, ledger_, fleet_.duration_s);
 }

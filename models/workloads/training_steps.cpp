@@ -51,6 +51,8 @@ class PipelineBuilder {
     int replica = 0;
     CrewId crew;
     GroupId all_reduce;
+    /// The same while the pipeline fills, when only one stage is at work.
+    GroupId first_all_reduce;
     StageTimes times;
   };
 
@@ -69,27 +71,41 @@ class PipelineBuilder {
     return slowest;
   }
 
+  /// While the pipeline fills, its stages take turns and cannot contend. Saying so takes a second copy of
+  /// their connections, which is needless in the usual layout: there, stages hardly share a link anyway.
+  [[nodiscard]] bool stages_may_contend() const {
+    const Placement& placement = layout_.placement();
+    const int node_ranks = placement.end_rank(0);
+    const bool shards_share_a_node =
+        node_ranks % (recipe_.tp.size * recipe_.tp.stride) == 0 || recipe_.tp.size == 1;
+    return recipe_.pp.size > 1 &&
+           (!shards_share_a_node || recipe_.pp.size * recipe_.pp.stride < recipe_.gpus());
+  }
+
   void add_cells() {
     const ExchangeId exchange = graph_.add_exchange();
     for (int stage = 0; stage < recipe_.pp.size; ++stage) {
+      const ExchangeId stage_alone = stages_may_contend() ? graph_.add_exchange() : ExchangeId();
       for (int replica = 0; replica < recipe_.dp.size; ++replica) {
         const std::vector<int> ranks = ranks_along(recipe_.rank_of(stage, replica, 0), recipe_.tp);
-        const Collective all_reduce{CollectiveOp::AllReduce, ranks, activation_bytes()};
-        cells_.push_back({stage, replica, graph_.add_crew(ranks),
-                          graph_.add_group(exchange, ring_transfers(all_reduce, layout_)),
+        const std::vector<Transfer> rings =
+            ring_transfers({CollectiveOp::AllReduce, ranks, activation_bytes()}, layout_);
+        const GroupId all_reduce = graph_.add_group(exchange, rings);
+        cells_.push_back({stage, replica, graph_.add_crew(ranks), all_reduce,
+                          stage_alone.valid() ? graph_.add_group(stage_alone, rings) : all_reduce,
                           slowest_times(stage, ranks)});
       }
     }
   }
 
   /// One chunk of one micro-batch in one cell.
-  TaskId add_work(const Cell& cell, Pass pass) {
+  TaskId add_work(const Cell& cell, GroupId all_reduce, Pass pass) {
     const double passes = pass == Pass::Backward && recipe_.recompute == Recompute::Full ? 2 : 1;
     const double all_reduces =
         passes * all_reduces_in_layer * recipe_.layers_of(cell.stage) / recipe_.interleave;
     const double compute_s =
         (pass == Pass::Forward ? cell.times.forward_s : cell.times.backward_s) / recipe_.interleave;
-    const TaskId communicate = graph_.communicate(cell.all_reduce, all_reduces);
+    const TaskId communicate = graph_.communicate(all_reduce, all_reduces);
     return graph_.series({communicate, graph_.compute(cell.crew, compute_s)});
   }
 
@@ -113,9 +129,10 @@ class PipelineBuilder {
     std::vector<std::vector<TaskId>> work_of_stage(stages);
     std::vector<std::vector<TaskId>> work_of_replica(recipe_.dp.size);
     for (const Cell& cell : cells_) {
-      const TaskId work = add_work(cell, pass);
+      const TaskId work = add_work(cell, cell.all_reduce, pass);
       work_of_stage[cell.stage].push_back(work);
-      work_of_replica[cell.replica].push_back(work);
+      work_of_replica[cell.replica].push_back(
+          cell.first_all_reduce == cell.all_reduce ? work : add_work(cell, cell.first_all_reduce, pass));
     }
 
     const ExchangeId exchange = graph_.add_exchange();
@@ -126,7 +143,9 @@ class PipelineBuilder {
       const int next = stage + (pass == Pass::Forward ? 1 : -1);
       TaskId send;
       if (next >= 0 && next < stages) {
-        send = first_sends.emplace_back(graph_.communicate(add_sends(exchange, stage, next)));
+        send = graph_.communicate(add_sends(exchange, stage, next));
+        first_sends.push_back(
+            stages_may_contend() ? graph_.communicate(add_sends(graph_.add_exchange(), stage, next)) : send);
       } else if (recipe_.interleave > 1) {
         // Each chunk of a micro-batch but its last goes back round to the other end.
         const double wrapping = static_cast<double>(chunks - recipe_.micro_batches) / (chunks - 1);

@@ -33,9 +33,9 @@ Section workload_section(std::string_view kind, std::string_view help, const std
 }
 
 Param on_param() {
-  return {
-      "on", ParamType::Nested,
-      "A cluster, a node pattern or a list of these, filled in that order. Optional if there is one cluster"};
+  return {"on", ParamType::Nested,
+          "A cluster, a node pattern or a list of these. Clusters fill in the order named. Optional if there "
+          "is one cluster"};
 }
 
 WorkloadSetting::WorkloadSetting(const PartFinder& finder, double duration_s)
@@ -62,6 +62,13 @@ std::vector<NodeId> WorkloadSetting::nodes_allowed(const Fields& workload) const
       nodes.insert(nodes.end(), more.begin(), more.end());
     }
   }
+  // Clusters in the order they were named, and within each the lowest numbers first.
+  std::map<ClusterId, std::size_t> positions;
+  for (const NodeId node : nodes) {
+    positions.try_emplace(topology()[node].cluster, positions.size());
+  }
+  std::ranges::sort(nodes, {},
+                    [&](NodeId node) { return std::pair(positions[topology()[node].cluster], node); });
   return nodes;
 }
 
