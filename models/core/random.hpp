@@ -10,7 +10,8 @@ namespace fleetdrill {
 class RandomStream {
  public:
   RandomStream() = default;
-  explicit RandomStream(std::uint64_t seed) : key_(mix(seed)) {}
+  /// Mixed once more than an index is, or draw 2 of seed 1 would be draw 1 of seed 2.
+  explicit RandomStream(std::uint64_t seed) : key_(mix(mix(seed))) {}
 
   [[nodiscard]] RandomStream fork(std::string_view name) const;
   [[nodiscard]] RandomStream fork(std::uint64_t number) const { return RandomStream(~bits(number)); }
