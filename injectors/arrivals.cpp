@@ -50,6 +50,16 @@ Arrivals::Arrivals(const Fields& fields, FaultSetting& setting, PartKind target)
   setting.expect_changes(fields, mtbf_s_ ? "mtbf" : "target", expected_faults_);
 }
 
+void Arrivals::require_tier(const Fields& fields, const Topology& topology, Tier tier,
+                            std::string_view wanted) const {
+  for (const Part part : parts_) {
+    if (topology[cables_of(topology, part).front()].tier != tier) {
+      fields.reject("target", fmt::format("a fault of kind {} strikes {}, and {} is none", kind_, wanted,
+                                          name_of(topology, part)));
+    }
+  }
+}
+
 double Arrivals::expected_total_s() const {
   return expected_faults_ * std::clamp(duration_s_ - at_s_.value_or(0), 0.0, for_s_);
 }

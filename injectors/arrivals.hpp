@@ -19,6 +19,10 @@ class Arrivals {
  public:
   Arrivals(const Fields& fields, FaultSetting& setting, PartKind target);
 
+  /// For a fault of links: refuses a target with a link of another tier. `wanted` is how people call that
+  /// tier.
+  void require_tier(const Fields& fields, const Topology& topology, Tier tier, std::string_view wanted) const;
+
   /// How long all its faults are expected to last within the run, if none is repaired.
   [[nodiscard]] double expected_total_s() const;
 

@@ -6,8 +6,9 @@ namespace fleetdrill {
 
 const std::vector<FaultKind>& fault_kinds() {
   static const std::vector<FaultKind> kinds = {
-      link_down_fault(), link_degrade_fault(), link_flap_fault(),  switch_down_fault(), gpu_crash_fault(),
-      node_down_fault(), gpu_slow_fault(),     ecc_errors_fault(), sdc_fault(),         trace_fault(),
+      link_down_fault(),   link_degrade_fault(), link_flap_fault(), link_loss_fault(), link_delay_fault(),
+      pause_storm_fault(), switch_down_fault(),  gpu_crash_fault(), node_down_fault(), gpu_slow_fault(),
+      ecc_errors_fault(),  sdc_fault(),          trace_fault(),
   };
   return kinds;
 }

@@ -41,6 +41,9 @@ struct FaultKind {
 const FaultKind& link_down_fault();
 const FaultKind& link_degrade_fault();
 const FaultKind& link_flap_fault();
+const FaultKind& link_loss_fault();
+const FaultKind& link_delay_fault();
+const FaultKind& pause_storm_fault();
 const FaultKind& switch_down_fault();
 const FaultKind& gpu_crash_fault();
 const FaultKind& node_down_fault();

@@ -1,5 +1,6 @@
 #include "models/routing/reconvergence.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace fleetdrill {
@@ -16,8 +17,13 @@ void Reconvergence::on_links_changed(const std::vector<LinkId>& links, EventId c
   std::vector<LinkChange> changes;
   for (const LinkId link : links) {
     const Cable& cable = topology_[cable_of(link)];
+    const double delay_s = cable.delay_s + state_.worst_amount(cable_of(link), Effect::Delay);
+    if (cable.tier == Tier::Wan) {
+      router_.set_wan_condition(
+          cable_of(link), {delay_s, std::max(cable.loss, state_.worst_amount(cable_of(link), Effect::Loss))});
+    }
     if (cable.upper.valid()) {
-      changes.push_back({link, state_.capacities_bytes_per_s()[link.index()], cable.delay_s});
+      changes.push_back({link, state_.reported_capacity_bytes_per_s(link), delay_s});
     }
   }
   if (changes.empty()) {

@@ -35,12 +35,13 @@ Router::Router(const Topology& topology, const RoutingPolicy& policy)
 
 RouteId Router::store(const OpenRoute& route) {
   if (free_ids_.empty()) {
-    routes_.push_back(route);
-    return RouteId(routes_.size() - 1);
+    free_ids_.emplace_back(routes_.size());
+    routes_.emplace_back();
   }
   const RouteId id = free_ids_.back();
   free_ids_.pop_back();
   routes_[id.index()] = route;
+  opened_or_closed_.notify();
   return id;
 }
 
@@ -73,6 +74,7 @@ void Router::close(RouteId id) {
   withdraw(id);
   release(std::exchange(routes_[id.index()], {}).route);
   free_ids_.push_back(id);
+  opened_or_closed_.notify();
   publish({});
 }
 

@@ -89,6 +89,7 @@ class Router {
   [[nodiscard]] const Notifier<const std::vector<LegId>&>& legs_moved() const { return legs_moved_; }
   /// A route has other ends or legs. Its old legs last until the call is over.
   [[nodiscard]] const Notifier<RouteId, const Route&>& rerouted() const { return rerouted_; }
+  [[nodiscard]] const Notifier<>& opened_or_closed() const { return opened_or_closed_; }
   [[nodiscard]] const Notifier<>& wants_probe() const { return wants_probe_; }
 
  private:
@@ -124,6 +125,7 @@ class Router {
   std::vector<RouteId> free_ids_;
   Notifier<const std::vector<LegId>&> legs_moved_;
   Notifier<RouteId, const Route&> rerouted_;
+  Notifier<> opened_or_closed_;
   Notifier<> wants_probe_;
 };
 

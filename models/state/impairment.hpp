@@ -20,6 +20,12 @@ enum class Effect : std::uint8_t {
   Corruption,
   /// A GPU has `amount` single-bit errors a second.
   EccErrors,
+  /// A WAN link drops the share `amount` of its packets.
+  Loss,
+  /// A WAN link takes `amount` seconds longer, each way.
+  Delay,
+  /// A NIC's cable takes in only the share `amount` of its rate, and pauses whatever feeds it.
+  Pause,
 };
 
 using ImpairmentId = Id<struct ImpairmentTag>;

@@ -139,6 +139,52 @@ TrueState::Impairments TrueState::outages_of(NodeId node) const {
   return outages;
 }
 
+double TrueState::worst_amount(CableId cable, Effect effect) const {
+  double worst = 0;
+  for (const ImpairmentId id :
+       topology_[cable].tier == Tier::Wan ? active(effect) : std::set<ImpairmentId>()) {
+    const std::vector<CableId> cables = cables_of(topology_, (*this)[id].part);
+    worst = std::ranges::find(cables, cable) != cables.end() ? std::max(worst, (*this)[id].amount) : worst;
+  }
+  return worst;
+}
+
+double TrueState::capacity_with(LinkId link, double unpaused_share) const {
+  const Cable& cable = topology_[cable_of(link)];
+  const ImpairmentId worst = worst_on(link);
+  const double share = std::min(unpaused_share, worst.valid() ? share_left((*this)[worst]) : 1);
+  // What is lost must be sent again. The healthy capacity already allows for the link's own loss.
+  const double delivered =
+      (1 - std::max(cable.loss, worst_amount(cable_of(link), Effect::Loss))) / (1 - cable.loss);
+  // A gateway's cable is unlimited, and nothing times infinity must still be nothing.
+  return share == 0 ? 0 : share * delivered * cable.capacity_bytes_per_s;
+}
+
+bool TrueState::update_capacity(LinkId link) {
+  const auto pause = pauses_.find(link);
+  const double capacity = capacity_with(link, pause != pauses_.end() ? pause->second : 1);
+  if (capacity == 0) {
+    dead_links_.insert(link);
+  } else {
+    dead_links_.erase(link);
+  }
+  return std::exchange(capacities_[link.index()], capacity) != capacity;
+}
+
+void TrueState::set_pauses(std::map<LinkId, double> shares) {
+  std::map<LinkId, double> concerned = std::exchange(pauses_, std::move(shares));
+  concerned.insert(pauses_.begin(), pauses_.end());
+  std::vector<LinkId> changed;
+  for (const auto& [link, share] : concerned) {
+    if (update_capacity(link)) {
+      changed.push_back(link);
+    }
+  }
+  if (!changed.empty()) {
+    links_changed_.notify(changed, {});
+  }
+}
+
 void TrueState::apply(const Impairment& impairment, EventId cause) {
   if (impairment.effect == Effect::Speed) {
     double& speed = speeds_[impairment.part.gpu().index()] = 1;
@@ -146,24 +192,15 @@ void TrueState::apply(const Impairment& impairment, EventId cause) {
       speed = std::min(speed, (*this)[id].effect == Effect::Speed ? (*this)[id].amount : 1);
     }
   }
-  if (impairment.effect != Effect::Capacity && impairment.effect != Effect::Crash) {
+  const bool in_transit = impairment.effect == Effect::Loss || impairment.effect == Effect::Delay;
+  if (!in_transit && impairment.effect != Effect::Capacity && impairment.effect != Effect::Crash) {
     return;
   }
   std::vector<LinkId> changed;
   for (const CableId cable : cables_of(topology_, impairment.part)) {
     for (const LinkId link : {link_of(cable, Direction::Up), link_of(cable, Direction::Down)}) {
-      const ImpairmentId worst = worst_on(link);
-      const double share = worst.valid() ? share_left((*this)[worst]) : 1;
-      // A gateway's cable is unlimited, and nothing times infinity must still be nothing.
-      const double capacity = share == 0 ? 0 : share * topology_[cable].capacity_bytes_per_s;
-      if (std::exchange(capacities_[link.index()], capacity) == capacity) {
-        continue;
-      }
-      changed.push_back(link);
-      if (capacity == 0) {
-        dead_links_.insert(link);
-      } else {
-        dead_links_.erase(link);
+      if (update_capacity(link) || in_transit) {
+        changed.push_back(link);
       }
     }
   }

@@ -27,6 +27,9 @@ class TrueState {
   /// Ends all that a repair can end: on a node and everything in it, or on a switch or a cable.
   void repair(Part part);
 
+  /// Replaces the links that are paused, each with the share of its rate that it still sends.
+  void set_pauses(std::map<LinkId, double> shares);
+
   /// Ended impairments stay readable, since telemetry reports the past.
   [[nodiscard]] const Impairment& operator[](ImpairmentId id) const { return impairments_[id.index()]; }
   /// What is active on the part; for a node, on its GPUs and cables too.
@@ -37,6 +40,10 @@ class TrueState {
 
   /// Indexed by link.
   [[nodiscard]] const std::vector<double>& capacities_bytes_per_s() const { return capacities_; }
+  /// What the link's ports report. A pause does not show there, so no routing can see one.
+  [[nodiscard]] double reported_capacity_bytes_per_s(LinkId link) const { return capacity_with(link, 1); }
+  /// For a WAN link, the worst `Effect::Loss` or `Effect::Delay` on it or its conduits; else 0.
+  [[nodiscard]] double worst_amount(CableId cable, Effect effect) const;
   [[nodiscard]] const std::set<LinkId>& dead_links() const { return dead_links_; }
   [[nodiscard]] double speed(GpuId gpu) const { return speeds_[gpu.index()]; }
   /// The impairment that sets the link's capacity. Not valid if the link is healthy.
@@ -47,7 +54,7 @@ class TrueState {
 
   [[nodiscard]] const Notifier<ImpairmentId>& began() const { return began_; }
   [[nodiscard]] const Notifier<ImpairmentId>& ended() const { return ended_; }
-  /// With the fault's event if the change is its start.
+  /// Their capacity, or on the WAN their delay or loss. With the fault's event if the change is its start.
   [[nodiscard]] const Notifier<const std::vector<LinkId>&, EventId>& links_changed() const {
     return links_changed_;
   }
@@ -55,6 +62,9 @@ class TrueState {
  private:
   /// The part itself and, if it is in one, its node.
   [[nodiscard]] std::vector<Part> holders_of(Part part) const;
+  [[nodiscard]] double capacity_with(LinkId link, double unpaused_share) const;
+  /// True if it changed.
+  bool update_capacity(LinkId link);
   void apply(const Impairment& impairment, EventId cause);
 
   const Clock& clock_;
@@ -66,6 +76,7 @@ class TrueState {
   std::vector<double> capacities_;
   std::vector<double> speeds_;
   std::set<LinkId> dead_links_;
+  std::map<LinkId, double> pauses_;
   Notifier<ImpairmentId> began_;
   Notifier<ImpairmentId> ended_;
   Notifier<const std::vector<LinkId>&, EventId> links_changed_;

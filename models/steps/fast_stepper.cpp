@@ -153,6 +153,19 @@ std::vector<LinkId> FastStepper::dead_links_of_phase() const {
   return links;
 }
 
+/// `add_unseen_traffic` charges all unmetered steps to the loads as they are then. So a load that comes or
+/// goes is corrected here for the steps before it did, which costs no more than the change itself.
+void FastStepper::start_meter(std::vector<double>& link_bytes) {
+  for (LoadTable& table : times_.groups().tables()) {
+    table.observe([this, &link_bytes](LinkId link, GroupId group, double flows) {
+      const double unsynced_steps =
+          phases_s_.empty() ? 0 : (setup().clock.now_s() - cursor_s_) / (step_s_ * (1 + setup().jitter));
+      link_bytes[link.index()] -= (unmetered_steps_ + unsynced_steps) * runs_per_step_[group.index()] *
+                                  flows * times_.groups().flow_bytes(group);
+    });
+  }
+}
+
 void FastStepper::add_unseen_traffic(std::vector<double>& link_bytes) {
   const double steps = std::exchange(unmetered_steps_, 0);
   for (const LoadTable& table : times_.groups().tables()) {

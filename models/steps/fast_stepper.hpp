@@ -15,6 +15,7 @@ class FastStepper : public Stepper {
   FastStepper(StepperSetup setup, LinkSharing& sharing, std::string name);
 
   void sync() override;
+  void start_meter(std::vector<double>& link_bytes) override;
   void add_unseen_traffic(std::vector<double>& link_bytes) override;
 
  private:

@@ -48,6 +48,9 @@ void LoadTable::add(GroupId group, LinkId first, std::size_t count, Load load) {
     slice.loaded = loaded;
     mark_stale(number);
   }
+  for (std::size_t link = first.index(); observer_ && link < end; link += 2) {
+    observer_(LinkId(link), group, static_cast<double>(load) / one_flow);
+  }
 }
 
 void LoadTable::touch(LinkId link) {

@@ -38,6 +38,8 @@ class LoadTable {
   [[nodiscard]] double flows_on(LinkId link) const;
 
   using LoadVisitor = std::function<void(LinkId link, GroupId group, double flows)>;
+  /// From now on `observer` is told of each `add`, with the change in flows.
+  void observe(LoadVisitor observer) { observer_ = std::move(observer); }
   void for_each_load(const LoadVisitor& visit) const;
   void for_each_load_in_page(std::size_t page, const LoadVisitor& visit) const;
   /// A page's links start at its number times `links_in_page`.
@@ -73,6 +75,7 @@ class LoadTable {
   /// By group, then by slice.
   std::vector<std::vector<double>> page_maxima_;
   std::vector<std::vector<LinkId>> slowest_links_;
+  LoadVisitor observer_;
 };
 
 }  // namespace fleetdrill

@@ -72,6 +72,8 @@ class Stepper {
   [[nodiscard]] std::optional<Holdup> longest_holdup() const { return holdups_.longest(); }
   [[nodiscard]] bool running() const { return running_; }
 
+  /// Before the first step, in a recorded run: names the vector that `add_unseen_traffic` will be given.
+  virtual void start_meter(std::vector<double>& /*link_bytes*/) {}
   /// Adds, by link, the bytes sent since the last call that the transport has not seen.
   virtual void add_unseen_traffic(std::vector<double>& /*link_bytes*/) {}
 

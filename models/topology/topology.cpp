@@ -150,7 +150,7 @@ CableId Topology::add_wan(std::string name, ClusterId first, ClusterId second, d
                                    .delay_s = rtt_s / 2,
                                    .loss = loss,
                                    .nominal_bytes_per_s = bytes_per_s},
-                                  1);
+                                  1 - loss);  // What is lost must be sent again.
   wan_.push_back({std::move(name), cable});
   return cable;
 }

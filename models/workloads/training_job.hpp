@@ -23,6 +23,7 @@ class TrainingJob : public Workload {
 
   void start() override;
   void end_bin(double bin_s) override;
+  void start_meter(std::vector<double>& link_bytes) override { stepper_->start_meter(link_bytes); }
   void add_unseen_traffic(std::vector<double>& link_bytes) override {
     stepper_->add_unseen_traffic(link_bytes);
   }

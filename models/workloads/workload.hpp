@@ -42,6 +42,8 @@ class Workload {
   virtual void start() = 0;
   /// Ends a bin of the run's series.
   virtual void end_bin(double /*bin_s*/) {}
+  /// Before it starts, in a recorded run: names the vector that `add_unseen_traffic` will be given.
+  virtual void start_meter(std::vector<double>& /*link_bytes*/) {}
   /// Adds, by link, the bytes sent since the last call that the transport has not seen.
   virtual void add_unseen_traffic(std::vector<double>& /*link_bytes*/) {}
   /// At the end of the run. `notes` gets a sentence for any work left unfinished.

@@ -8,6 +8,7 @@
 #include "models/operations/operations.hpp"
 #include "models/operations/scorecard.hpp"
 #include "models/qos/network_meter.hpp"
+#include "models/routing/pause_spreading.hpp"
 #include "models/routing/reconvergence.hpp"
 #include "models/telemetry/monitor.hpp"
 #include "sim/run/utilisation.hpp"
@@ -52,6 +53,7 @@ class Simulation {
         meter_(*world.topology, world.classes, world.queueing, world.duration_s),
         queueing_(world.queueing, *world.topology, state_.capacities_bytes_per_s(), policy.qos.get(),
                   engine.network(), RandomStream(options.seed).fork("queueing")),
+        pause_spreading_(engine.clock(), state_, router_),
         transport_(engine.clock(), engine.network(), router_, state_,
                    {policy.qos.get(), &queueing_, &meter_}),
         sharing_(engine.clock(), state_, router_, transport_),
@@ -74,6 +76,9 @@ class Simulation {
     });
     if (options.record) {
       transport_.record_link_bytes(utilisation_.emplace(*world.topology).link_bytes());
+      for (const auto& workload : workloads_) {
+        workload->start_meter(utilisation_->link_bytes());
+      }
     }
   }
 
@@ -165,6 +170,7 @@ class Simulation {
   Reconvergence reconvergence_;
   NetworkMeter meter_;
   Queueing queueing_;
+  PauseSpreading pause_spreading_;
   Transport transport_;
   LinkSharing sharing_;
   NodeAllocator allocator_;

@@ -42,6 +42,8 @@ void UtilisationSeries::end_bin(double bin_s) {
   std::array<TierLoad, tier_count> loads;
   for (std::size_t index = 0; index < link_bytes_.size(); ++index) {
     const LinkId link(index);
+    // Corrections that cancel on paper can leave a trace below nothing.
+    link_bytes_[index] = std::max(0.0, link_bytes_[index]);
     TierLoad& load = loads.at(static_cast<std::size_t>(topology_[cable_of(link)].tier));
     load.bytes += link_bytes_[index];
     load.capacity_bytes += capacity_bytes(link);
