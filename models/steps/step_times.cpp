@@ -100,12 +100,17 @@ void StepTimes::refresh() {
 }
 
 double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement) {
-  // On a healthy fabric adaptive routing is an even spread over all shortest paths.
-  Router router(topology, {.scheme = &adaptive_routing()});
-  const Deployment deployment(graph, placement, router, RandomStream(), {},
-                              Deployment::RingOrder::ByTopology);
   const std::vector<double> capacities = topology.healthy_capacities();
-  return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
+  const auto step_s = [&](WanRouting wan_routing) {
+    // On a healthy fabric adaptive routing is an even spread over all shortest paths.
+    Router router(topology, {.scheme = &adaptive_routing(), .wan_routing = wan_routing});
+    const Deployment deployment(graph, placement, router, RandomStream(), {},
+                                Deployment::RingOrder::ByTopology);
+    return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
+  };
+  // Balancing adds the longer WAN paths' capacity, but also their delay.
+  const double shortest_s = step_s(WanRouting::Shortest);
+  return topology.wan().size() > 1 ? std::min(shortest_s, step_s(WanRouting::Balanced)) : shortest_s;
 }
 
 }  // namespace fleetdrill
