@@ -44,15 +44,12 @@ Param algorithm_param(std::string_view name, std::string_view help, std::string_
 }
 
 Param pxn_param() {
-  return {"pxn",
-          ParamType::Choice,
-          "On a fabric with rails, a send to another rail takes NVLink to that rail first. NCCL's default",
-          "on",
-          {},
-          {"off", "on"}};
+  return {"pxn", ParamType::Boolean,
+          "On a fabric with rails, a send to another rail takes NVLink to that rail first, as in NCCL",
+          "true"};
 }
 
-bool read_pxn(const Fields& workload) { return workload.choice("pxn") != 0; }
+bool read_pxn(const Fields& workload) { return workload.boolean("pxn"); }
 
 AlgorithmChoice choose_algorithm(const Fields& workload, std::string_view key,
                                  const std::vector<Collective>& collectives, const RankLayout& layout) {
