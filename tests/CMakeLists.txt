@@ -52,5 +52,6 @@ find_package(benchmark REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 if(sources)
   add_executable(fleetdrill-bench ${sources})
-  target_link_libraries(fleetdrill-bench PRIVATE fleetdrill_test_support fleetdrill_engine benchmark::benchmark)
+  target_link_libraries(fleetdrill-bench PRIVATE fleetdrill_test_support fleetdrill_engine fleetdrill_run
+    benchmark::benchmark)
 endif()

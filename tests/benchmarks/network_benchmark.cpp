@@ -6,6 +6,7 @@
 
 #include "sim/engine/simgrid_engine.hpp"
 #include "tests/benchmarks/fat_tree.hpp"
+#include "tests/benchmarks/verdict.hpp"
 #include "tests/support/in_child.hpp"
 
 namespace fleetdrill {
@@ -16,13 +17,6 @@ constexpr double least_speedup = 30;
 constexpr std::size_t native_runs = 5;
 /// Stock SimGrid ends flows together if they are due within a nanosecond.
 constexpr double agreement_s = 1e-8;
-
-bool any_failed = false;
-
-void fail(benchmark::State& state, const std::string& why) {
-  any_failed = true;
-  state.SkipWithError(why.c_str());
-}
 
 /// The child's CPU time covers all of a run: starting SimGrid, making links, starting flows and playing them.
 ChildResult run(NetworkKind kind, const NetworkScript& script) {
@@ -64,10 +58,6 @@ void native_against_stock(benchmark::State& state, Pattern pattern) {
     state.counters["stock_cpu_s"] = stock.cpu_s;
     state.counters["speedup"] = speedup;
   }
-}
-
-void once(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK_CAPTURE(native_against_stock, ring, Pattern::Ring)->Apply(once);
