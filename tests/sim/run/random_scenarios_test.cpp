@@ -37,7 +37,7 @@ RC_GTEST_PROP(RandomScenarios, NativeAndStockNetworksAgree, ()) {
                     .with("policies.p.routing", dice.one_of({"ecmp", "dmodk"}))
                     .with("policies.p.reconverge", "0.7s")
                     .with("workloads.ring", R"({"kind": "collective", "on": "*", "op": "all_reduce",
-                                                "size": "3.1GB"})")
+                                                "size": "3.1GB", "algorithm": "ring"})")
                     .with("workloads.ring.gpus", dice.between(2, 8));
   const std::shared_ptr<const Topology> topology = trial.read().variants.front().topology;
   for (int flow = dice.between(1, 20); flow > 0; --flow) {

@@ -171,7 +171,8 @@ TEST(Wan, ViaCanTakeTheLongWay) {
 
 Trial collective(int gpus) {
   return Trial(R"({"version": 1, "duration": "1h", "physics": "ideal", "clusters": {"c": {"nodes": 4}},
-                   "workloads": {"ring": {"kind": "collective", "op": "all_reduce", "size": "64GB"}}})")
+                   "workloads": {"ring": {"kind": "collective", "op": "all_reduce", "size": "64GB",
+                                          "algorithm": "ring"}}})")
       .with("workloads.ring.gpus", gpus);
 }
 
