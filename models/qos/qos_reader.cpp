@@ -176,7 +176,7 @@ class DomainReader {
   using Members = std::map<int, std::vector<ClassId>>;
 
   [[nodiscard]] std::map<ClassId, double> read_levels(const Fields& fields, const Levels& levels) const {
-    const std::map<ClassId, double> level_of =
+    std::map<ClassId, double> level_of =
         read_by_class(fields.input("levels"), classes_, {.type = ParamType::Integer, .range = {0, 1e9}});
     for (const auto& [id, level] : level_of) {
       const std::string& name = classes_[id.index()];

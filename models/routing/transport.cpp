@@ -155,6 +155,7 @@ double Transport::queueing_s(RouteId route, ClassId traffic_class, bool wan_only
   return total_s;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the meter.
 double Transport::metered_queueing_s(const Shipment& shipment, RouteId route) {
   if (!is_latency_sensitive(shipment.traffic_class)) {
     return 0;
@@ -276,6 +277,7 @@ void Transport::update_capacity(LinkId link) {
   network_.set_capacity(link, std::max(0.0, state_.capacities_bytes_per_s()[link.index()] - withheld));
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the meter.
 void Transport::meter(Transfer& transfer, double remaining_bytes) {
   const double sent_bytes = std::exchange(transfer.unmetered_bytes, remaining_bytes) - remaining_bytes;
   NetworkMeter* meter = services_.meter;
