@@ -35,6 +35,7 @@ class PipelineBuilder {
     add_pass(Pass::Backward);
     graph_.add_phase(add_collectives(graph_, *gradients.algorithm, gradients.all_reduces, layout_));
     std::vector<TaskId> updates;
+    updates.reserve(cells_.size());
     for (const Cell& cell : cells_) {
       updates.push_back(graph_.compute(cell.crew, cell.times.optimizer_s));
     }
