@@ -162,7 +162,9 @@ class GraphReader {
       fields.reject("between", "name the two switches at its ends");
     }
     const int count = fields.has("count") ? fields.integer("count") : 1;
-    if ((parallel_cables_[std::minmax(ends[0], ends[1])] += count) > most_parallel_cables) {
+    int& parallel = parallel_cables_[std::minmax(ends[0], ends[1])];
+    parallel += count;
+    if (parallel > most_parallel_cables) {
       fields.reject("between", fmt::format("two switches can have at most {} cables between them",
                                            most_parallel_cables));
     }

@@ -259,17 +259,20 @@ Inventory count_inventory(const Topology& topology, ClusterId only) {
       inventory.gpus += static_cast<std::size_t>(node.gpus);
     }
   }
-  for (const Switch& device : topology.switches()) {
-    if (counted(device.cluster)) {
-      inventory.leaves += device.role == SwitchRole::Leaf ? 1 : 0;
-      inventory.spines += device.role == SwitchRole::Spine ? 1 : 0;
-      inventory.cores += device.role == SwitchRole::Core ? 1 : 0;
-    }
-  }
+  const auto count_switches = [&](SwitchRole role) {
+    return std::ranges::count_if(topology.switches(), [&](const Switch& device) {
+      return counted(device.cluster) && device.role == role;
+    });
+  };
+  inventory.leaves = count_switches(SwitchRole::Leaf);
+  inventory.spines = count_switches(SwitchRole::Spine);
+  inventory.cores = count_switches(SwitchRole::Core);
   inventory.switches = inventory.leaves + inventory.spines + inventory.cores;
   for (const Cable& cable : topology.cables()) {
-    inventory.switch_links += counted(cable.cluster) && joins_fabric_switches(cable.tier) ? 1 : 0;
-    inventory.nic_links += counted(cable.cluster) && cable.tier == Tier::Nic ? 1 : 0;
+    if (counted(cable.cluster)) {
+      inventory.switch_links += joins_fabric_switches(cable.tier) ? 1 : 0;
+      inventory.nic_links += cable.tier == Tier::Nic ? 1 : 0;
+    }
   }
   return inventory;
 }
