@@ -11,6 +11,7 @@
 #include "sim/studies/answer.hpp"
 #include "sim/studies/figures.hpp"
 #include "sim/studies/losses.hpp"
+#include "sim/studies/unlike_steps.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -120,17 +121,31 @@ Row difference_row(const Contrast& contrast, const Style& style, Better better, 
   return row;
 }
 
+/// In the network's long names it is the middle that tells them apart, so there the owner goes first.
+std::string label_of(const DeclaredMetric& metric) {
+  const bool drops_owner = metric.owner == "network" && metric.name.size() > widest_metric_name;
+  return shortened(drops_owner ? metric.name.substr(metric.owner.size() + 1) : metric.name,
+                   widest_metric_name);
+}
+
+/// Goodput against unlike ideal steps would flatter a slow layout, so there the steps take its place.
+bool is_headline(const Comparison& comparison, const DeclaredMetric& metric) {
+  const bool trades_places = (metric.spec.name == "goodput" || metric.spec.name == "steps") &&
+                             has_unlike_steps(comparison, metric.owner);
+  return (metric.spec.prominence == Prominence::Headline) != trades_places;
+}
+
 Table headline_table(const Comparison& comparison, const Group& group) {
   Table table = table_for(group);
   table.add(heading_row("", comparison, group));
   for (const DeclaredMetric* metric : comparison.metrics()) {
     const MetricSpec& spec = metric->spec;
-    if (spec.prominence != Prominence::Headline) {
+    if (!is_headline(comparison, *metric)) {
       continue;
     }
     const Contrast contrast = comparison.contrast(metric->name);
     const Style style = style_of(spec.unit);
-    Row row = value_row(shortened(metric->name, widest_metric_name), contrast, style, group);
+    Row row = value_row(label_of(*metric), contrast, style, group);
     row.push_back(joined(group.size() == 2 ? verdict_word(contrast, group.back(), spec.better) : "", " ",
                          coverage_remark(contrast, group)));
     table.add(row);
@@ -216,7 +231,7 @@ std::string comparison_text(const std::string& heading, const Comparison& compar
   std::string text = paragraph(heading) + introduction(comparison) + "\n";
   text += in_groups(policies, [&](const Group& group) { return headline_table(comparison, group); });
   for (const JobLosses& job : count_losses(comparison)) {
-    if (!job.losses.empty()) {
+    if (!job.losses.empty() && !has_unlike_steps(comparison, job.workload)) {
       text +=
           fmt::format("\n{}", paragraph(fmt::format("Where the lost GPU-hours of '{}' went", job.workload)));
       text += in_groups(policies, [&](const Group& group) { return loss_table(comparison, job, group); });

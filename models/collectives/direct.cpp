@@ -7,6 +7,7 @@
 #include "models/collectives/algorithm.hpp"
 #include "models/collectives/bundles.hpp"
 #include "models/core/sorted.hpp"
+#include "models/topology/nic_choice.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -81,23 +82,6 @@ class AllToAllBuilder {
     return receivers;
   }
 
-  /// The GPU whose NIC sends for `from`, as the router would choose it on a healthy fabric.
-  [[nodiscard]] GpuId exit_of(GpuId from, GpuId to) const {
-    const Node& node = topology_[topology_.node_of(from)];
-    if (node.cluster != topology_.cluster_of(to)) {
-      return from;
-    }
-    const bool keeps_to_rail = layout_.pxn() && topology_[node.cluster].has_rails;
-    const int preferred = topology_.local_index(keeps_to_rail ? to : from);
-    for (int offset = 0; offset < node.gpus; ++offset) {
-      const GpuId exit = node.gpu((preferred + offset) % node.gpus);
-      if (topology_[exit].island == topology_[to].island) {
-        return exit;
-      }
-    }
-    return from;
-  }
-
   /// A bundle is exact only between two leaves, so the NVLink step to another NIC is a hop of its own.
   void add_hops_to(const std::vector<BundleEnd>& receivers) {
     const GpuId target = layout_.placement().gpu_of(receivers.front().rank);
@@ -109,7 +93,8 @@ class AllToAllBuilder {
       if (neighbours == receivers.size()) {
         continue;
       }
-      const auto exit = members_.find(exit_of(layout_.placement().gpu_of(rank), target));
+      const auto exit = members_.find(
+          choose_nics(topology_, layout_.placement().gpu_of(rank), target, layout_.pxn(), {}).exit);
       if (exit == members_.end()) {
         add_plain_hops(sender, receivers);
         continue;

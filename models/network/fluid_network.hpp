@@ -27,9 +27,6 @@ class FluidNetwork final : public Network {
     solver_.meter_peaks(peaks_bytes_per_s);
   }
   void set_queues(const QueuePlan& plan) override;
-  void withhold(LinkId link, QueueIndex queue, double bytes_per_s) override {
-    solver_.withhold(link, queue, bytes_per_s);
-  }
   [[nodiscard]] double load_bytes_per_s(LinkId link, QueueIndex queue) override;
   [[nodiscard]] std::uint64_t unsettled_solves() const override { return solver_.unsettled_solves(); }
 

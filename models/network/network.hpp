@@ -57,12 +57,10 @@ class Network {
   /// From now on, raises each link's entry to the highest rate that it carries.
   virtual void meter_peaks(std::vector<double>& peaks_bytes_per_s) = 0;
 
-  // A network that has no queues throws InputError from the next three.
+  // A network that has no queues throws InputError from the next two.
 
   /// Call it first of all. The plan must outlive the flows. Without one, each link has one queue.
   virtual void set_queues(const QueuePlan& plan) = 0;
-  /// Traffic that is not a flow, and takes its part of the queue first. It needs a plan.
-  virtual void withhold(LinkId link, QueueIndex queue, double bytes_per_s) = 0;
   /// What the queue's flows send, after all changes so far.
   [[nodiscard]] virtual double load_bytes_per_s(LinkId link, QueueIndex queue) = 0;
   /// How often the queues' rates did not settle, and were cut to fit the links.

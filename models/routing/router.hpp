@@ -6,7 +6,7 @@
 
 #include "models/core/notifier.hpp"
 #include "models/routing/leg_table.hpp"
-#include "models/routing/nic_choice.hpp"
+#include "models/topology/nic_choice.hpp"
 
 namespace fleetdrill {
 

@@ -45,7 +45,7 @@ Transport::Transport(Clock& clock, Network& network, const Router& router, const
   router.rerouted().subscribe([this](RouteId route, const Route& before) { on_rerouted(route, before); });
   state.links_changed().subscribe([this](const std::vector<LinkId>& links, EventId /*cause*/) {
     for (const LinkId link : links) {
-      update_capacity(link);
+      network_.set_capacity(link, state_.capacities_bytes_per_s()[link.index()]);
     }
   });
 }
@@ -177,7 +177,7 @@ void Transport::sample_queueing(TransferId id) {
 void Transport::set_cap(TransferId id, double bytes_per_s) {
   Transfer& transfer = transfers_[id.index()];
   transfer.shipment.cap_bytes_per_s = bytes_per_s;
-  network_.set_cap(transfer.flow, cap_bytes_per_s(transfer.shipment));
+  update_cap(id);
   flows_changed_.notify();
 }
 
@@ -199,6 +199,7 @@ void Transport::leave_network(TransferId id, double remaining_bytes) {
     transfer_by_route_[use.route.index()] = {};
     for_each_leg(router_[use.route], [&](LegId leg) { std::erase(transfers_by_leg_[leg.index()], id); });
   }
+  paces_bytes_per_s_.erase(id);
   transfer.flow = {};
   transfer.links = {};
   flows_changed_.notify();
@@ -242,39 +243,31 @@ void Transport::follow_routes(TransferId id) {
   record(transfer, remaining_bytes(id));
   transfer.links = merged_links(transfer.shipment);
   network_.reroute(transfer.flow, transfer.links);
-  network_.set_cap(transfer.flow, cap_bytes_per_s(transfer.shipment));
+  update_cap(id);
   flows_changed_.notify();
 }
 
-void Transport::for_each_flow(
-    const std::function<void(const std::vector<LinkUse>&, double cap_bytes_per_s)>& visit) const {
-  for (const Transfer& transfer : transfers_) {
-    if (transfer.flow.valid()) {
-      visit(transfer.links, cap_bytes_per_s(transfer.shipment));
+void Transport::for_each_flow(const std::function<void(TransferId, double cap_bytes_per_s)>& visit) const {
+  for (std::size_t index = 0; index < transfers_.size(); ++index) {
+    if (transfers_[index].flow.valid()) {
+      visit(TransferId(index), cap_bytes_per_s(transfers_[index].shipment));
     }
   }
 }
 
-void Transport::reserve(Reservations bytes_per_s) {
-  const Reservations before = std::exchange(reserved_bytes_per_s_, std::move(bytes_per_s));
-  for (const auto* reservations : {&before, &std::as_const(reserved_bytes_per_s_)}) {
-    for (const auto& [place, rate] : *reservations) {
-      if (services_.qos == nullptr) {
-        update_capacity(place.first);
-      } else {
-        network_.withhold(place.first, place.second,
-                          reserved_bytes_per_s_.contains(place) ? reserved_bytes_per_s_.at(place) : 0);
-      }
-    }
+void Transport::set_paces(std::map<TransferId, double> bytes_per_s) {
+  std::map<TransferId, double> concerned = std::exchange(paces_bytes_per_s_, std::move(bytes_per_s));
+  concerned.insert(paces_bytes_per_s_.begin(), paces_bytes_per_s_.end());
+  for (const auto& [id, pace] : concerned) {
+    update_cap(id);
   }
 }
 
-/// With one queue to a link, withholding is only a lower capacity, which every network can express.
-void Transport::update_capacity(LinkId link) {
-  const auto reserved = reserved_bytes_per_s_.find({link, 0});
-  const double withheld =
-      services_.qos == nullptr && reserved != reserved_bytes_per_s_.end() ? reserved->second : 0;
-  network_.set_capacity(link, std::max(0.0, state_.capacities_bytes_per_s()[link.index()] - withheld));
+void Transport::update_cap(TransferId id) {
+  const Transfer& transfer = transfers_[id.index()];
+  const auto pace = paces_bytes_per_s_.find(id);
+  network_.set_cap(transfer.flow, std::min(cap_bytes_per_s(transfer.shipment),
+                                           pace != paces_bytes_per_s_.end() ? pace->second : infinity));
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the meter.

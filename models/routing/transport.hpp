@@ -84,8 +84,8 @@ class Transport {
   [[nodiscard]] const std::vector<LinkUse>& links_of(TransferId id) const {
     return transfers_[id.index()].links;
   }
-  void for_each_flow(
-      const std::function<void(const std::vector<LinkUse>&, double cap_bytes_per_s)>& visit) const;
+  /// Each transfer whose last byte has not left, with its own cap.
+  void for_each_flow(const std::function<void(TransferId, double cap_bytes_per_s)>& visit) const;
 
   /// Calls `visit(use)` for each link of the route, with the queue that the class is in there.
   template <typename Visit>
@@ -98,9 +98,9 @@ class Transport {
     });
   }
 
-  using Reservations = std::map<std::pair<LinkId, QueueIndex>, double>;
-  /// Replaces the rates that are withheld from flows, for traffic that the network does not see.
-  void reserve(Reservations bytes_per_s);
+  /// Replaces the rates to which flows are held for traffic that the network does not see. It is no change
+  /// that `flows_changed` tells of.
+  void set_paces(std::map<TransferId, double> bytes_per_s);
 
   /// From now on, adds the bytes that each link carries to `link_bytes`, at the latest on `read_link_bytes`.
   void record_link_bytes(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
@@ -139,7 +139,7 @@ class Transport {
   void release(TransferId id);
   void meter(Transfer& transfer, double remaining_bytes);
   void record(Transfer& transfer, double remaining_bytes);
-  void update_capacity(LinkId link);
+  void update_cap(TransferId id);
 
   Clock& clock_;
   Network& network_;
@@ -153,7 +153,7 @@ class Transport {
   std::vector<TransferId> transfer_by_route_;
   /// By link, for queue 0 and then for any other: one more than its place in the list being merged, else 0.
   std::vector<std::uint32_t> merge_places_;
-  Reservations reserved_bytes_per_s_;
+  std::map<TransferId, double> paces_bytes_per_s_;
   std::vector<double>* link_bytes_ = nullptr;
   Notifier<> flows_changed_;
 };

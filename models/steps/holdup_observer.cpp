@@ -67,8 +67,8 @@ double HoldupObserver::delay_s(GroupId group) const {
 
 void HoldupObserver::find_suspects() {
   std::unordered_map<std::size_t, double> flows;
-  transport_.for_each_flow([&](const std::vector<LinkUse>& links, double /*cap_bytes_per_s*/) {
-    for (const LinkUse& use : links) {
+  transport_.for_each_flow([&](TransferId id, double /*cap_bytes_per_s*/) {
+    for (const LinkUse& use : transport_.links_of(id)) {
       flows[use.link.index()] += use.coefficient;
     }
   });

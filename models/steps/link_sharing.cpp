@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "models/network/queue_solver.hpp"
 #include "models/steps/job_traffic.hpp"
 
 namespace fleetdrill {
@@ -41,6 +40,7 @@ LinkSharing::LinkSharing(Clock& clock, const TrueState& state, const Router& rou
       state_(state),
       transport_(transport),
       qos_(transport.services().qos),
+      flows_(state, transport),
       update_(clock, Rank::Settle, [this] { update(); }) {
   state.links_changed().subscribe(
       [this](const std::vector<LinkId>& links, EventId /*cause*/) { on_links_changed(links); });
@@ -90,9 +90,6 @@ void LinkSharing::on_links_changed(const std::vector<LinkId>& links) {
     for (auto& [traffic_class, capacities] : capped_capacities_) {
       capacities[link.index()] = capped_bytes_per_s(link, traffic_class);
     }
-    if (flows_alone_) {
-      flows_alone_->set_capacity(link, state_.capacities_bytes_per_s()[link.index()]);
-    }
     for (const Job& job : jobs_) {
       job.times->groups().touch(link);
       if (job.traffic) {
@@ -140,7 +137,7 @@ void LinkSharing::update() {
        ++round) {
     refresh_times();
   }
-  reserve_for_jobs();
+  flows_.pace_flows(bursts_by_job());
   for (const auto& [link, shared] : shared_) {
     note_resonance(link, shared);
     note_blocking(link, shared);
@@ -171,32 +168,15 @@ QueueIndex LinkSharing::queue_of(const Job& job, LinkId link) const {
 }
 
 void LinkSharing::add_network_flows() {
-  std::vector<const std::vector<LinkUse>*> flows;
-  transport_.for_each_flow([&](const std::vector<LinkUse>& links, double cap_bytes_per_s) {
-    if (!flows_alone_) {
-      flows_alone_ = std::make_unique<QueueSolver>(state_.capacities_bytes_per_s(),
-                                                   qos_ != nullptr ? &qos_->plan() : nullptr);
-    }
-    if (cap_bytes_per_s > 0) {
-      flows_alone_->add(FlowId(flows.size()), links, 1, cap_bytes_per_s);
-      flows.push_back(&links);
-    }
+  flows_.copy_flows([this](const LinkUse& use, double bytes_per_s) {
+    std::vector<QueueLoad>& queues = shared_[use.link].network;
+    queues.resize(rules_on(qos_, use.link).size());
+    queues[use.queue].flows += use.coefficient;
+    queues[use.queue].bytes_per_s += use.coefficient * bytes_per_s;
+    queues[use.queue].duty = 1;
+    shared_[use.link].network_flows.emplace_back(use.queue,
+                                                 QueueLoad{use.coefficient, use.coefficient * bytes_per_s});
   });
-  if (flows.empty()) {
-    return;
-  }
-  flows_alone_->solve();
-  for (std::size_t index = 0; index < flows.size(); ++index) {
-    const double bytes_per_s = flows_alone_->rate_bytes_per_s(FlowId(index));
-    for (const LinkUse& use : *flows[index]) {
-      std::vector<QueueLoad>& queues = shared_[use.link].network;
-      queues.resize(rules_on(qos_, use.link).size());
-      queues[use.queue].flows += use.coefficient;
-      queues[use.queue].bytes_per_s += use.coefficient * bytes_per_s;
-      queues[use.queue].duty = 1;
-    }
-    flows_alone_->remove(FlowId(index));
-  }
 }
 
 void LinkSharing::find_shared_links(const std::vector<Job*>& stepping) {
@@ -266,9 +246,36 @@ double LinkSharing::available_bytes_per_s(LinkId link, const SharedLink& shared,
     }
     queue_bytes_per_s = backlogged_bytes_per_s(rules, demands, use.queue, queue_bytes_per_s);
   }
-  const QueueLoad& peers = others.at(use.queue);
-  const double by_fair_share = queue_bytes_per_s / (1 + peers.flows / use.table->flows_on(link));
-  return std::max(by_fair_share, queue_bytes_per_s - peers.bytes_per_s);
+  std::vector<QueueLoad> rivals;
+  for (const auto& [queue, load] : shared.network_flows) {
+    if (queue == use.queue) {
+      rivals.push_back(load);
+    }
+  }
+  for (const Use& other : shared.uses) {
+    if (other.job != use.job && other.queue == use.queue) {
+      rivals.push_back({other.flows * other.duty(), other.mean_bytes_per_s()});
+    }
+  }
+  return share_of_queue_bytes_per_s(queue_bytes_per_s, use.table->flows_on(link), rivals);
+}
+
+/// Max-min on one link: a rival that wants less than an even share leaves the rest to the others.
+double LinkSharing::share_of_queue_bytes_per_s(double queue_bytes_per_s, double own_flows,
+                                               const std::vector<QueueLoad>& rivals) {
+  for (double level = 0;;) {
+    double left_bytes_per_s = queue_bytes_per_s;
+    double hungry_flows = own_flows;
+    for (const QueueLoad& rival : rivals) {
+      const bool is_sated = rival.bytes_per_s <= level * rival.flows;
+      left_bytes_per_s -= is_sated ? rival.bytes_per_s : 0;
+      hungry_flows += is_sated ? 0 : rival.flows;
+    }
+    if (left_bytes_per_s / hungry_flows <= level) {
+      return level * own_flows;
+    }
+    level = left_bytes_per_s / hungry_flows;
+  }
 }
 
 double LinkSharing::adjust_stretches(double step_size) {
@@ -286,37 +293,29 @@ double LinkSharing::adjust_stretches(double step_size) {
   return largest_change;
 }
 
-/// A flow that is limited elsewhere, or capped, cannot make up in a job's pauses for what it loses in its
-/// bursts. So more than the jobs' mean rate may have to be withheld.
-double LinkSharing::withheld_per_job_byte(LinkId link, const SharedLink& shared) const {
-  const double capacity = state_.capacities_bytes_per_s()[link.index()];
-  double spare_bytes_per_s = capacity;
-  for (const QueueLoad& load : shared.network) {
-    spare_bytes_per_s -= load.bytes_per_s;
-  }
-  double jobs_bytes_per_s = 0;
-  double lost_bytes_per_s = 0;
-  for (const Use& use : shared.uses) {
-    const double burst_bytes_per_s = use.sending_bytes_per_s() / use.flows * use.table->flows_on(link);
-    jobs_bytes_per_s += use.mean_bytes_per_s();
-    if (burst_bytes_per_s > spare_bytes_per_s + settled_change * capacity) {
-      lost_bytes_per_s += use.mean_bytes_per_s() * (1 - spare_bytes_per_s / burst_bytes_per_s);
-    }
-  }
-  return lost_bytes_per_s > 0 ? std::max(1.0, (spare_bytes_per_s + lost_bytes_per_s) / jobs_bytes_per_s) : 1;
-}
-
-void LinkSharing::reserve_for_jobs() {
-  Transport::Reservations reserved_bytes_per_s;
-  for (const auto& [link, shared] : shared_) {
-    if (!shared.network.empty()) {
-      const double factor = withheld_per_job_byte(link, shared);
+/// Each exchange of a job is one burst, as long as its longest group on any link that flows use.
+std::vector<std::vector<FlowShadow::Burst>> LinkSharing::bursts_by_job() const {
+  std::vector<std::vector<FlowShadow::Burst>> jobs;
+  for (const Job& job : jobs_) {
+    std::map<const LoadTable*, FlowShadow::Burst> exchanges;
+    for (const auto& [link, shared] : shared_) {
       for (const Use& use : shared.uses) {
-        reserved_bytes_per_s[{link, use.queue}] += factor * use.mean_bytes_per_s();
+        if (use.job == &job && !shared.network.empty() && use.mean_bytes_per_s() > 0) {
+          FlowShadow::Burst& burst = exchanges[use.table];
+          burst.duty = std::max(burst.duty, use.mean_bytes_per_s() / use.sending_bytes_per_s());
+          burst.mean_rates[{link, use.queue}] += use.mean_bytes_per_s();
+        }
       }
     }
+    std::vector<FlowShadow::Burst> bursts;
+    for (auto& [table, burst] : exchanges) {
+      bursts.push_back(std::move(burst));
+    }
+    if (!bursts.empty()) {
+      jobs.push_back(std::move(bursts));
+    }
   }
-  transport_.reserve(std::move(reserved_bytes_per_s));
+  return jobs;
 }
 
 void LinkSharing::note_blocking(LinkId link, const SharedLink& shared) {

@@ -10,20 +10,19 @@
 #include <vector>
 
 #include "models/qos/queueing.hpp"
-#include "models/routing/transport.hpp"
+#include "models/steps/flow_shadow.hpp"
 #include "models/steps/step_times.hpp"
 
 namespace fleetdrill {
 
 class JobTraffic;
-class QueueSolver;
 
 /// Brings the step times of all jobs in fast mode up to date, once for each instant in which something
 /// changed, and divides the links that they share with each other or with flows in the network.
 ///
 /// A job's queue gets what the link's scheduler gives it beside the other queues' mean rates, with their
 /// weights and guarantees scaled by their duty cycles. The job's share of that is its flows over its own plus
-/// the others' flows times their duty cycle, or what the others leave unused if that is more. Duty cycles
+/// the others' flows times their duty cycle, plus what any of those leave unused. Duty cycles
 /// depend on shares, so this is iterated.
 class LinkSharing {
  public:
@@ -97,6 +96,8 @@ class LinkSharing {
     std::vector<Use> uses;
     /// By queue: flows in the network, and what they would take if there were no jobs. Empty if it has none.
     std::vector<QueueLoad> network;
+    /// The same, flow by flow.
+    std::vector<std::pair<QueueIndex, QueueLoad>> network_flows;
   };
 
   void update();
@@ -107,10 +108,11 @@ class LinkSharing {
   void find_shared_links(const std::vector<Job*>& stepping);
   void add_network_flows();
   [[nodiscard]] double available_bytes_per_s(LinkId link, const SharedLink& shared, const Use& use) const;
+  [[nodiscard]] static double share_of_queue_bytes_per_s(double queue_bytes_per_s, double own_flows,
+                                                         const std::vector<QueueLoad>& rivals);
   /// Returns the largest change of a stretch, as a share.
   double adjust_stretches(double step_size);
-  [[nodiscard]] double withheld_per_job_byte(LinkId link, const SharedLink& shared) const;
-  void reserve_for_jobs();
+  [[nodiscard]] std::vector<std::vector<FlowShadow::Burst>> bursts_by_job() const;
   void note_blocking(LinkId link, const SharedLink& shared);
   void note_resonance(LinkId link, const SharedLink& shared);
   void meter_jobs(bool shares_changed);
@@ -124,8 +126,7 @@ class LinkSharing {
   const Qos* qos_;
   std::deque<Job> jobs_;
   std::map<ClassId, std::vector<double>> capped_capacities_;
-  /// Works out the network's flows as if there were no jobs. Made when first needed.
-  std::unique_ptr<QueueSolver> flows_alone_;
+  FlowShadow flows_;
   std::map<LinkId, SharedLink> shared_;
   std::set<std::pair<std::string, std::string>> resonant_pairs_;
   std::set<std::pair<std::string, std::string>> blocked_pairs_;

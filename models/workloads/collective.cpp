@@ -48,7 +48,11 @@ class CollectiveWorkload : public Workload {
     }
   }
 
+  [[nodiscard]] std::optional<Holdup> bottleneck() const override { return stepper_.longest_holdup(); }
+
   void finish(MetricWriter& metrics, std::vector<std::string>& notes) override {
+    stepper_.halt();
+    metrics.set(bottleneck_metric.name, bottleneck().value_or(Holdup()).time_s);
     if (time_s_) {
       metrics.set("time_s", time_s_);
       metrics.set("busbw_gb_per_s", mean_of(plan_.bus_bytes / 1e9, *time_s_));
@@ -129,6 +133,7 @@ const WorkloadKind& collective_kind() {
                                       "From the start to the last rank's end"},
                                      {"busbw_gb_per_s", MetricUnit::GigabytesPerSecond, Better::Higher,
                                       Prominence::Headline, "Bus bandwidth, as nccl-tests defines it"},
+                                     bottleneck_metric,
                                  },
                                  read_collective};
   return kind;

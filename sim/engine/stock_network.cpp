@@ -24,7 +24,9 @@ constexpr double most_crossings = 1e6;
 void check_expressible(const std::vector<LinkUse>& links) {
   for (const LinkUse& use : links) {
     if (std::abs(use.coefficient - std::round(use.coefficient)) > 1e-12 * use.coefficient) {
-      refuse("a transfer that is split over several paths, as under 'adaptive' routing");
+      refuse(
+          "a transfer whose links carry unequal parts of it, as with split routing, queue pairs or some "
+          "collective algorithms other than the ring");
     }
     if (use.coefficient > most_crossings) {
       refuse("a transfer that crosses one link over a million times");
@@ -111,10 +113,6 @@ double StockNetwork::remaining_bytes(FlowId flow) const {
 }
 
 void StockNetwork::set_queues(const QueuePlan& /*plan*/) {
-  refuse("traffic classes, as under a policy's 'qos'");
-}
-
-void StockNetwork::withhold(LinkId /*link*/, QueueIndex /*queue*/, double /*bytes_per_s*/) {
   refuse("traffic classes, as under a policy's 'qos'");
 }
 

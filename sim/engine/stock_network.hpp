@@ -27,7 +27,6 @@ class StockNetwork final : public Network {
     peaks_bytes_per_s_ = &peaks_bytes_per_s;
   }
   void set_queues(const QueuePlan& plan) override;
-  void withhold(LinkId link, QueueIndex queue, double bytes_per_s) override;
   [[nodiscard]] double load_bytes_per_s(LinkId link, QueueIndex queue) override;
 
   [[nodiscard]] bool has_ended_flows() const { return platform_.has_finished_transfers(); }

@@ -46,8 +46,9 @@ std::string describe_policy(const Policy& policy, const Value& written) {
     }
   }
   if (changed.size() > most_named) {
+    const std::size_t others = changed.size() - (most_named - 1);
     changed.resize(most_named);
-    changed.back() = "more";
+    changed.back() = fmt::format("{} more", others);
   }
   const std::string& remediation = policy.remediation.base;
   return fmt::format("{} routing, {} remediation{}{}", policy.routing.scheme->name,

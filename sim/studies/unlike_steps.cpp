@@ -43,13 +43,20 @@ std::vector<std::string> rank_by_steps(const Comparison& comparison, const Contr
 
 }  // namespace
 
+bool has_unlike_steps(const Comparison& comparison, const std::string& job) {
+  return std::ranges::any_of(comparison.metrics(), [&](const DeclaredMetric* metric) {
+    return metric->owner == job && metric->spec.name == "step_time_ideal_s" &&
+           differs_by_policy(comparison.contrast(metric->name));
+  });
+}
+
 std::string answer_for_unlike_steps(const Comparison& comparison) {
   std::vector<std::string> answers;
   for (const DeclaredMetric* metric : comparison.metrics()) {
-    if (metric->spec.name != "step_time_ideal_s" || !differs_by_policy(comparison.contrast(metric->name))) {
+    if (metric->spec.name != "steps" || !has_unlike_steps(comparison, metric->owner)) {
       continue;
     }
-    const Contrast steps = comparison.contrast(metric->owner + ".steps");
+    const Contrast steps = comparison.contrast(metric->name);
     answers.push_back(fmt::format(
         "The policies change the ideal step of '{}', so its goodput and lost GPU-hours do not compare. Steps "
         "done: '{}' {}; {}.",

@@ -119,8 +119,9 @@ TEST(Run, PlaysTheBaselineUnlessTold) {
   const Value chosen = program.json("run", {"--policy", "adaptive", "--seed", "7"});
   EXPECT_EQ(at(chosen, {"policy"}).as_text(), "adaptive");
   EXPECT_EQ(number_at(chosen, {"seed"}), 7);
-  EXPECT_THAT(program.call({"run", "scenario.json"}).out,
-              AllOf(ContainsRegex("w.goodput +[0-9.]+%"), ContainsRegex("total +48.0 h +100.00% +384\n")));
+  EXPECT_THAT(
+      program.call({"run", "scenario.json"}).out,
+      AllOf(ContainsRegex("w.goodput +[0-9.]+%"), ContainsRegex("total +(48.0 h|2.00 d) +100.00% +384\n")));
 }
 
 TEST(Run, UnfinishedWorkIsSaidOnStandardError) {

@@ -156,7 +156,8 @@ TEST(Record, ReadsBackWithEachTopologyOnce) {
   EXPECT_EQ(number_at(record, {"policies", "2", "topology"}), 1);
   EXPECT_EQ(at(record, {"policies", "0", "metrics", "0", "better"}).as_text(), "higher");
   EXPECT_EQ(run_from_value(at(record, {"policies", "0", "runs", "0"})).events.size(), 2U);
-  EXPECT_THAT(at(record, {"policies", "0", "runs", "1"}).keys(), ElementsAre("metrics", "notes", "seed"));
+  EXPECT_THAT(at(record, {"policies", "0", "runs", "1"}).keys(),
+              ElementsAre("bottlenecks", "metrics", "notes", "seed"));
   EXPECT_EQ(number_at(record, {"policies", "0", "runs", "1", "seed"}), 8);
 }
 

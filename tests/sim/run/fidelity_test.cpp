@@ -170,8 +170,7 @@ RC_GTEST_PROP(Fidelities, AgreeOnAJobBesideFlows, ()) {
                        random_flow(dice, *scenario.variants.front().topology, 100e9, 100));
   }
   RC_ASSERT(gap(trial.with("duration", "200s")) < 0.1);
-  // Flows meet the job's mean rate and not its bursts, which flatters one that is held back elsewhere.
-  RC_ASSERT(gap(trial.with("duration", "2000s"), "copy.completion_mean_s") < 0.25);
+  RC_ASSERT(gap(trial.with("duration", "2000s"), "copy.completion_mean_s") < 0.1);
 }
 
 TEST(Fidelities, FlowsThatHoldEachOtherBackLeaveAJobTheRest) {
@@ -189,6 +188,28 @@ TEST(Fidelities, FlowsThatHoldEachOtherBackLeaveAJobTheRest) {
   }
   for (const Fidelity fidelity : {Fidelity::Fast, Fidelity::Detailed}) {
     EXPECT_TRUE(trial.run(fidelity).has({{"job.step_time_mean_s", 1 + 4 / (1 - 0.2)}}));
+  }
+}
+
+TEST(Fidelities, ACappedFlowCannotMakeUpInPausesForWhatBurstsTake) {
+  // A job shares its NIC with streams of 0.6 and 0.1 GB/s, and sends for half of the time.
+  const auto stream = [](std::string_view rate) {
+    return fmt::format(
+        R"({{"kind": "background", "from": "c/node0/gpu0", "to": "c/node1/gpu0", "flows": 1, "rate": "{}"}})",
+        rate);
+  };
+  const Trial trial =
+      small_cluster()
+          .with("workloads.job",
+                R"({"kind": "training", "gpus": 2, "step": {"compute": "2s", "all_reduce": "0.9GB"}})")
+          .with("workloads.large", stream("0.6GB/s"))
+          .with("workloads.small", stream("0.1GB/s"));
+  for (const Fidelity fidelity : {Fidelity::Fast, Fidelity::Detailed}) {
+    const Outcome outcome = trial.run(fidelity);
+    EXPECT_NEAR(outcome["small.carried_share"], 1, 1e-6);
+    // In a burst the job and the large stream halve what the small one leaves.
+    EXPECT_NEAR(outcome["job.step_time_mean_s"], 4, 1e-3);
+    EXPECT_NEAR(outcome["large.carried_share"], (0.45 / 0.6 + 1) / 2, 1e-3);
   }
 }
 

@@ -18,7 +18,8 @@ TEST(Examples, EachRunsUnderEachOfItsPolicies) {
     }
     SCOPED_TRACE(file.string());
     const Scenario scenario = read_scenario(read_json_file(file), examples);
-    EXPECT_THAT(scenario.findings.warnings, testing::IsEmpty());
+    // One example loses a marking on purpose.
+    EXPECT_THAT(scenario.findings.warnings, testing::Each(testing::HasSubstr("policies.lost-at-wan.qos")));
     for (const Variant& variant : scenario.variants) {
       const RunResult result = simulate(variant, {.seed = scenario.seed}, make_standalone_engine);
       EXPECT_EQ(result.metrics.size(), variant.metrics.size());

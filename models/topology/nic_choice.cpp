@@ -1,4 +1,4 @@
-#include "models/routing/nic_choice.hpp"
+#include "models/topology/nic_choice.hpp"
 
 #include "models/core/errors.hpp"
 
