@@ -17,7 +17,7 @@ const FaultKind& pause_storm_fault() {
   static const FaultKind kind =
       targeted_kind("pause_storm",
                     "A NIC hardly takes in any data. In a lossless fabric it pauses every link of the "
-                    "cluster that carries traffic toward it, and so "
+                    "cluster that has a connection toward it, and so "
                     "slows all others on those links too.",
                     {{"to", ParamType::Share, "The share of the time in which a paused link still sends",
                       "1%", some_of_whole}},

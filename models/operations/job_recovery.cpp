@@ -33,11 +33,6 @@ JobRecovery::JobRecovery(const Fleet& fleet, TrainingJob& job, const ActionTimes
       advance_(fleet.clock, Rank::Action, [this] { advance(); }) {
   job.went_down().subscribe([this](EventId /*event*/) { advance_.request(); });
   job.corrupted().subscribe([this](const Corruption& corruption) { last_corruption_ = corruption; });
-  fleet.allocator.freed().subscribe([this](NodeId /*node*/) {
-    if (!vacant_slots_.empty()) {
-      advance_.request();
-    }
-  });
 }
 
 EventId JobRecovery::log(ActionKind kind, EventId cause) {
@@ -84,8 +79,8 @@ void JobRecovery::skip_diagnosis(const Action& action) {
   }
 }
 
-void JobRecovery::evict_when_down(NodeId node) {
-  to_evict_.insert(node);
+void JobRecovery::evict_when_down(NodeId node, EventId cordon) {
+  to_evict_[node] = cordon;
   advance_.request();
 }
 
@@ -104,8 +99,9 @@ void JobRecovery::advance() {
   if (!restart_) {
     return;
   }
-  for (const NodeId node : std::exchange(to_evict_, {})) {
-    vacant_slots_.insert(*job_.placement().slot_of(node));
+  for (const auto& [node, cordon] : std::exchange(to_evict_, {})) {
+    short_since_s_ = vacant_slots_.empty() ? fleet_.clock.now_s() : short_since_s_;
+    vacant_slots_[*job_.placement().slot_of(node)] = cordon;
     job_.give_up(node);
   }
   if (fill_vacancies()) {
@@ -169,7 +165,8 @@ void JobRecovery::admit_if_outside_nodes(ImpairmentId id) {
 }
 
 void JobRecovery::conclude_replay() {
-  job_.roll_back_to_clean();
+  job_.roll_back_to_clean(replay_->cause);
+  conclude_diagnosis();
   if (!last_corruption_) {
     return;
   }
@@ -182,10 +179,10 @@ void JobRecovery::conclude_replay() {
 
 bool JobRecovery::fill_vacancies() {
   bool filled = false;
-  for (const int slot : std::set(vacant_slots_)) {
+  for (const auto& [slot, cordon] : std::map(vacant_slots_)) {
     const NodeId vacated = job_.placement().nodes()[slot];
     if (const NodeId node = healthy_replacement(vacated); node.valid()) {
-      fleet_.timeline.add({EventKind::Action, "swap", fleet_.topology.name_of(node), restart_->cause,
+      fleet_.timeline.add({EventKind::Action, "swap", fleet_.topology.name_of(node), cordon,
                            "in place of " + fleet_.topology.name_of(vacated)});
       job_.fill(slot, node);
       vacant_slots_.erase(slot);

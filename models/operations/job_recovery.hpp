@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
-#include <set>
 
 #include "models/operations/repair_shop.hpp"
 #include "models/policies/action.hpp"
@@ -20,7 +20,10 @@ class JobRecovery {
               Cordon cordon);
 
   void request(const Action& action);
-  void evict_when_down(NodeId node);
+  void evict_when_down(NodeId node, EventId cordon);
+  /// Since when the job has lacked a node. Infinite if it lacks none.
+  [[nodiscard]] double short_since_s() const { return vacant_slots_.empty() ? infinity : short_since_s_; }
+  void look_for_nodes() { advance_.request(); }
 
  private:
   /// A request that has not been carried out to its end.
@@ -54,8 +57,10 @@ class JobRecovery {
   std::optional<ActionKind> examining_;
   /// What the replay will find. A stop may undo the corruption before the replay starts.
   std::optional<Corruption> last_corruption_;
-  std::set<NodeId> to_evict_;
-  std::set<int> vacant_slots_;
+  /// Each with the event of the node's cordon.
+  std::map<NodeId, EventId> to_evict_;
+  std::map<int, EventId> vacant_slots_;
+  double short_since_s_ = 0;
   double swapped_s_ = 0;
   Timer timer_;
   Deferred advance_;

@@ -1,5 +1,7 @@
 #include "models/operations/operations.hpp"
 
+#include <algorithm>
+
 namespace fleetdrill {
 
 Operations::Operations(const Fleet& fleet, TrueState& state, const std::vector<TrainingJob*>& jobs,
@@ -10,11 +12,24 @@ Operations::Operations(const Fleet& fleet, TrueState& state, const std::vector<T
     recoveries_.push_back(
         job != nullptr ? std::make_unique<JobRecovery>(fleet, *job, times, shop_, cordon_node) : nullptr);
   }
+  fleet.allocator.freed().subscribe([this](NodeId /*node*/) { offer_nodes(); });
   fleet.allocator.released().subscribe([this](NodeId node) {
     if (const auto cordon = awaiting_release_.extract(node)) {
       shop_.admit_node(node, cordon.mapped());
     }
   });
+}
+
+/// The job that has waited longest looks first.
+void Operations::offer_nodes() {
+  std::vector<JobRecovery*> waiting;
+  for (const auto& recovery : recoveries_) {
+    if (recovery && recovery->short_since_s() != infinity) {
+      waiting.push_back(recovery.get());
+    }
+  }
+  std::ranges::stable_sort(waiting, {}, &JobRecovery::short_since_s);
+  std::ranges::for_each(waiting, &JobRecovery::look_for_nodes);
 }
 
 JobRecovery* Operations::recovery_of(JobId job) const {
@@ -44,7 +59,7 @@ void Operations::cordon(NodeId node, EventId cause) {
   }
   awaiting_release_[node] = cordon;
   if (JobRecovery* recovery = recovery_of(holder)) {
-    recovery->evict_when_down(node);
+    recovery->evict_when_down(node, cordon);
   }
 }
 

@@ -22,6 +22,7 @@ class Operations : public Actuator {
   [[nodiscard]] const Notifier<NodeId>& cordoned() const { return cordoned_; }
 
  private:
+  void offer_nodes();
   void cordon(NodeId node, EventId cause);
   [[nodiscard]] JobRecovery* recovery_of(JobId job) const;
 

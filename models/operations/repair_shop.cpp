@@ -48,32 +48,44 @@ void RepairShop::admit_part(Part part, EventId cause) {
   }
 }
 
-double RepairShop::repair_time_s(Part part) {
+/// The shop works on what it knows of: the part's outages, and the fault that it was sent in for.
+RepairShop::Work RepairShop::plan_work(Part part, EventId cause) {
+  TrueState::Impairments known;
+  std::ranges::copy_if(state_.active_on(part), std::back_inserter(known), [&](ImpairmentId id) {
+    return state_[id].is_outage() || state_[id].event == fleet_.timeline.root_of(cause);
+  });
+  if (known.empty() && part.node().valid() && !state_.outages_of(part.node()).empty()) {
+    return {};  // It is only cut off by its leaf.
+  }
   if (repair_s_) {
-    return *repair_s_;
+    return {*repair_s_, Remedy::Replace};
+  }
+  if (known.empty()) {
+    return {draw_repair_s(Remedy::Reboot,
+                          fleet_.stream.fork(name_of(fleet_.topology, part)).fork(needless_repairs_[part]++)),
+            Remedy::Reboot};
   }
   // A fault with a set end needs no time of its own here: in a trace, that end is the repair.
-  double longest_s = 0;
-  for (const ImpairmentId id : state_.active_on(part)) {
-    if (state_[id].needs_repair()) {
-      longest_s = std::max(longest_s, draw_repair_s(state_[id].remedy, state_[id].stream));
+  Work work;
+  for (const ImpairmentId id : known) {
+    if (const Impairment& fault = state_[id]; fault.needs_repair()) {
+      work = {std::max(work.takes_s, draw_repair_s(fault.remedy, fault.stream)),
+              std::max(work.remedy.value_or(fault.remedy), fault.remedy)};
     }
   }
-  if (state_.active_on(part).empty()) {
-    return draw_repair_s(Remedy::Reboot,
-                         fleet_.stream.fork(name_of(fleet_.topology, part)).fork(needless_repairs_[part]++));
-  }
-  return longest_s;
+  return work;
 }
 
 void RepairShop::start_repair(Part part, EventId cause) {
-  const double takes_s = repair_time_s(part);
+  const auto [takes_s, remedy] = plan_work(part, cause);
   const EventId repair = fleet_.timeline.add({EventKind::Action, "repair", name_of(fleet_.topology, part),
                                               cause, "takes " + format_quantity(takes_s, Dimension::Time)});
   under_repair_.insert(part);
-  fleet_.clock.at(fleet_.clock.now_s() + takes_s, Rank::FaultEnd, [this, part, repair] {
+  fleet_.clock.at(fleet_.clock.now_s() + takes_s, Rank::FaultEnd, [this, part, repair, done = remedy] {
     under_repair_.erase(part);
-    state_.repair(part);
+    if (done) {
+      state_.repair(part, *done);
+    }
     if (part.node().valid()) {
       unfit_nodes_[part.node()] = repair;
       discharge_.request();

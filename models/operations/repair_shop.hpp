@@ -21,7 +21,13 @@ class RepairShop {
   void admit_part(Part part, EventId cause);
 
  private:
-  [[nodiscard]] double repair_time_s(Part part);
+  struct Work {
+    double takes_s = 0;
+    /// No value if there is nothing to do but wait.
+    std::optional<Remedy> remedy;
+  };
+
+  [[nodiscard]] Work plan_work(Part part, EventId cause);
   void start_repair(Part part, EventId cause);
   void discharge_fit_nodes();
   [[nodiscard]] bool is_fit(NodeId node, EventId repair) const;

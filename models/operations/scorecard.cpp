@@ -12,7 +12,7 @@ const MetricSpecs& fleet_metrics() {
        "Node-seconds under a `node_down` or `gpu_crash`"},
       {"cordons", MetricUnit::Count, Better::Neither, Prominence::Detail, "Removals of a node from service"},
       {"false_cordons", MetricUnit::Count, Better::Lower, Prominence::Detail,
-       "Those where neither the node nor its leaves had an active fault"},
+       "Those where the node had no active fault of its own"},
       {"mttd_s", MetricUnit::Seconds, Better::Lower, Prominence::Detail,
        "Mean time from a fault's start to the first signal of it, the routing's included"},
       {"undetected", MetricUnit::Count, Better::Lower, Prominence::Detail,
@@ -33,6 +33,8 @@ Scorecard::Scorecard(const Fleet& fleet, const std::vector<TrainingJob*>& jobs) 
     if (job != nullptr) {
       job->hung().subscribe([this, job](EventId event) { blame(event, *job); });
       job->went_down().subscribe([this, job](EventId event) { blame(event, *job); });
+      job->corrupted().subscribe(
+          [this](const Corruption& corruption) { review(fleet_.timeline.root_of(corruption.event)); });
       job->resumed().subscribe([this] { review_active_faults(); });
     }
   }
@@ -83,19 +85,32 @@ void Scorecard::count_downtime(const Impairment& impairment, int change) {
   }
 }
 
-bool Scorecard::is_in_use(const Impairment& impairment, Fault& fault) const {
-  if (const NodeId node = node_of(fleet_.topology, impairment.part); node.valid()) {
-    const JobId holder = fleet_.allocator.holder_of(node);
-    if (holder.valid() && impairment.effect == Effect::Crash) {
-      fault.victim = jobs_[holder.index()];
-    }
-    // Corrected errors cost a job nothing.
-    return holder.valid() && impairment.effect != Effect::EccErrors;
+bool Scorecard::carries_work(CableId cable) const {
+  const NodeId node = node_of(fleet_.topology, Part(cable));
+  if (!node.valid()) {
+    return fleet_.router.carries(cable);
   }
-  return std::ranges::any_of(cables_of(fleet_.topology, impairment.part), [this](CableId cable) {
-    const NodeId node = node_of(fleet_.topology, Part(cable));
-    return node.valid() ? fleet_.allocator.holder_of(node).valid() : fleet_.router.carries(cable);
-  });
+  const JobId holder = fleet_.allocator.holder_of(node);
+  return holder.valid() && (jobs_[holder.index()] == nullptr || jobs_[holder.index()]->sends_over(cable));
+}
+
+bool Scorecard::is_in_use(const Impairment& impairment, Fault& fault) const {
+  // Corrected errors cost a job nothing, and a corrupting GPU nothing until it has spoilt a step.
+  if (impairment.effect == Effect::EccErrors || impairment.effect == Effect::Corruption) {
+    return false;
+  }
+  if (impairment.effect != Effect::Crash && impairment.effect != Effect::Speed) {
+    return std::ranges::any_of(cables_of(fleet_.topology, impairment.part),
+                               [this](CableId cable) { return carries_work(cable); });
+  }
+  const JobId holder = fleet_.allocator.holder_of(node_of(fleet_.topology, impairment.part));
+  const TrainingJob* job = holder.valid() ? jobs_[holder.index()] : nullptr;
+  if (job == nullptr) {
+    return holder.valid() && impairment.effect == Effect::Crash;
+  }
+  const bool has_ranks = job->placement().uses(impairment.part);
+  fault.victim = has_ranks && impairment.effect == Effect::Crash ? job : fault.victim;
+  return has_ranks;
 }
 
 bool Scorecard::affects_work(EventId key, Fault& fault) const {
@@ -124,7 +139,7 @@ void Scorecard::review(EventId key) {
 /// A job that resumes has left some faults behind, and its new nodes may have brought others.
 void Scorecard::review_active_faults() {
   std::set<EventId> keys = affecting_;
-  for (const Effect effect : {Effect::Speed, Effect::Corruption, Effect::Capacity}) {
+  for (const Effect effect : {Effect::Speed, Effect::Capacity}) {
     for (const ImpairmentId id : fleet_.state.active(effect)) {
       keys.insert(fleet_.timeline.root_of(fleet_.state[id].event));
     }
@@ -136,8 +151,7 @@ void Scorecard::review_active_faults() {
 
 void Scorecard::count_cordon(NodeId node) {
   ++cordons_;
-  false_cordons_ +=
-      fleet_.state.active_on(Part(node)).empty() && fleet_.state.outages_of(node).empty() ? 1 : 0;
+  false_cordons_ += fleet_.state.active_on(Part(node)).empty() ? 1 : 0;
 }
 
 void Scorecard::write(MetricWriter& metrics) const {

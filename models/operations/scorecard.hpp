@@ -38,6 +38,7 @@ class Scorecard {
   void on_event(const Event& event);
   void blame(EventId event, const TrainingJob& job);
   void count_downtime(const Impairment& impairment, int change);
+  [[nodiscard]] bool carries_work(CableId cable) const;
   [[nodiscard]] bool is_in_use(const Impairment& impairment, Fault& fault) const;
   [[nodiscard]] bool affects_work(EventId key, Fault& fault) const;
   void review(EventId key);

@@ -45,7 +45,7 @@ PathFinder::PathFinder(const Topology& topology, const RoutingPolicy& policy)
 bool PathFinder::learn(const LinkChange& change) {
   const Cable& cable = topology_[cable_of(change.link)];
   const bool is_routed = cable.lower.valid();
-  if (!is_routed && !(policy_.nic_failover && cable.tier == Tier::Nic)) {
+  if (!is_routed && (!policy_.nic_failover || cable.tier != Tier::Nic)) {
     return false;
   }
   const bool in_wan = cable.tier == Tier::Wan;

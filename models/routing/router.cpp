@@ -313,9 +313,17 @@ double Router::cap_bytes_per_s(RouteId id) const {
       topology_.cluster_of(open.request.from) == topology_.cluster_of(open.request.to)) {
     return infinity;
   }
-  const double loss = path_of(open.route.legs[open.pinned ? 0 : 1])->loss;
-  return policy_.wan_window->bytes_per_s(2 * delay_s(id), loss) * policy_.queue_pairs *
-         open.request.connections;
+  const Path& path = *path_of(open.route.legs[open.pinned ? 0 : 1]);
+  const double elsewhere_s = delay_s(id) - path.delay_s;
+  // Each branch of a split has streams of its own, and the connection goes at the pace of the slowest.
+  double bytes_per_s = infinity;
+  for (const WanBranch& branch : open.pinned ? std::vector<WanBranch>{{1, {path.delay_s, path.loss}}}
+                                             : branches_of(topology_, wan_, path)) {
+    const double rtt_s = 2 * (elsewhere_s + branch.condition.delay_s);
+    bytes_per_s =
+        std::min(bytes_per_s, policy_.wan_window->bytes_per_s(rtt_s, branch.condition.loss) / branch.share);
+  }
+  return bytes_per_s * policy_.queue_pairs * open.request.connections;
 }
 
 LinkId Router::wan_link_of(RouteId id) const {

@@ -71,6 +71,31 @@ void measure_wan_path(const Topology& topology, const WanConditions& conditions,
   });
 }
 
+std::vector<WanBranch> branches_of(const Topology& topology, const WanConditions& conditions,
+                                   const Path& path) {
+  const auto joined = [](WanCondition first, WanCondition second) {
+    return WanCondition{first.delay_s + second.delay_s, first.loss + (1 - first.loss) * second.loss};
+  };
+  const auto worsen = [](WanCondition& worst, WanCondition other) {
+    worst = {std::max(worst.delay_s, other.delay_s), std::max(worst.loss, other.loss)};
+  };
+  std::map<SwitchId, WanCondition> before;
+  std::map<SwitchId, WanCondition> after;
+  for (std::size_t round = 0; round < topology.clusters().size(); ++round) {
+    path.for_each_link([&](LinkId link, double /*share*/) {
+      const auto [from, to] = ends_of(topology, link);
+      worsen(before[to], joined(before[from], conditions.at(cable_of(link))));
+      worsen(after[from], joined(after[to], conditions.at(cable_of(link))));
+    });
+  }
+  std::vector<WanBranch> branches;
+  path.for_each_link([&](LinkId link, double share) {
+    const auto [from, to] = ends_of(topology, link);
+    branches.push_back({share, joined(joined(before[from], conditions.at(cable_of(link))), after[to])});
+  });
+  return branches;
+}
+
 void measure_whole_path(const Topology& topology, const WanConditions& conditions, Path& path) {
   path.delay_s = 0;
   path.loss = 0;

@@ -36,7 +36,17 @@ std::optional<Path> balanced_wan_path(const WanView& wan, SwitchId source, Switc
 /// Sets the delay and the loss of a path that starts at `source`.
 void measure_wan_path(const Topology& topology, const WanConditions& conditions, SwitchId source, Path& path);
 
-/// The same for a path that is not split, and may cross fabrics too.
+/// What crosses one link of a path: its share, and the worst delay and loss of the
+/// branches through that link.
+struct WanBranch {
+  double share = 0;
+  WanCondition condition;
+};
+
+std::vector<WanBranch> branches_of(const Topology& topology, const WanConditions& conditions,
+                                   const Path& path);
+
+/// Sets the delay and the loss of a path that is not split, and may cross fabrics too.
 void measure_whole_path(const Topology& topology, const WanConditions& conditions, Path& path);
 
 /// The gateways that a WAN link leads from and to.

@@ -69,9 +69,9 @@ void TrueState::set_amount(ImpairmentId id, double amount) {
   apply((*this)[id], {});
 }
 
-void TrueState::repair(Part part) {
+void TrueState::repair(Part part, Remedy remedy) {
   for (const ImpairmentId id : Impairments(active_on(part))) {
-    if ((*this)[id].needs_repair()) {
+    if ((*this)[id].needs_repair() && (*this)[id].remedy <= remedy) {
       end(id);
     }
   }

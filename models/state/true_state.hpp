@@ -24,8 +24,9 @@ class TrueState {
   void end(ImpairmentId id);
   /// For an intermittent loss of capacity.
   void set_amount(ImpairmentId id, double amount);
-  /// Ends all that a repair can end: on a node and everything in it, or on a switch or a cable.
-  void repair(Part part);
+  /// Ends all that this remedy or a lesser one can end: on a node and everything in it, or on a switch or a
+  /// cable.
+  void repair(Part part, Remedy remedy);
 
   /// Replaces the links that are paused, each with the share of its rate that it still sends.
   void set_pauses(std::map<LinkId, double> shares);

@@ -32,7 +32,7 @@ Deployment::Deployment(const StepGraph& graph, Placement placement, Router& rout
     }
   }
   open_routes();
-  router.rerouted().subscribe([this](RouteId route, const Route& before) {
+  router.rerouted().subscribe(lifetime_, [this](RouteId route, const Route& before) {
     const std::size_t offset = route.index() - first_route_;
     if (offset < positions_.size() && connections_[positions_[offset]].route == route) {
       reconnected_.notify(positions_[offset], before);
@@ -126,6 +126,16 @@ void Deployment::fill(int slot, NodeId node) {
     router_.move(connections_[position].route, request_for(connections_[position]));
   }
   slot_filled_.notify(slot);
+}
+
+bool Deployment::crosses(CableId cable) const {
+  const std::optional<int> slot = placement_.slot_of(node_of(router_.topology(), Part(cable)));
+  bool found = false;
+  for (std::size_t index = 0; slot && !found && index < connections_of_slot_[*slot].size(); ++index) {
+    router_.for_each_link(connections_[connections_of_slot_[*slot][index]].route,
+                          [&](LinkId link, double /*share*/) { found = found || cable_of(link) == cable; });
+  }
+  return found;
 }
 
 void Deployment::close_routes() {

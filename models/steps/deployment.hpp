@@ -36,6 +36,9 @@ class Deployment {
   [[nodiscard]] const std::vector<Connection>& connections() const { return connections_; }
   [[nodiscard]] std::size_t first_connection(GroupId group) const { return first_of_group_[group.index()]; }
 
+  /// For a cable of a node: whether any connection of that node crosses it.
+  [[nodiscard]] bool crosses(CableId cable) const;
+
   void vacate(int slot) { placement_.vacate(slot); }
   void fill(int slot, NodeId node);
   /// For a workload that has ended. Nothing may use the routes afterwards.
@@ -72,6 +75,7 @@ class Deployment {
   std::vector<std::vector<std::uint32_t>> rings_of_slot_;
   Notifier<std::size_t, const Route&> reconnected_;
   Notifier<int> slot_filled_;
+  Lifetime lifetime_;
 };
 
 }  // namespace fleetdrill

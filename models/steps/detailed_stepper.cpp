@@ -27,12 +27,12 @@ DetailedStepper::DetailedStepper(StepperSetup setup, Transport& transport)
                 transport, [this](Holdup holdup) { add_holdup(holdup.link, holdup.time_s); }),
       find_cut_(this->setup().clock, Rank::Settle, [this] { find_cut(); }) {
   const TrueState& state = this->setup().state;
-  state.began().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
-  state.ended().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
+  state.began().subscribe(lifetime_, [this](ImpairmentId id) { on_speed_changed(id); });
+  state.ended().subscribe(lifetime_, [this](ImpairmentId id) { on_speed_changed(id); });
   state.links_changed().subscribe(
-      [this](const std::vector<LinkId>& /*links*/, EventId /*cause*/) { find_cut_.request(); });
+      lifetime_, [this](const std::vector<LinkId>& /*links*/, EventId /*cause*/) { find_cut_.request(); });
   this->setup().router.legs_moved().subscribe(
-      [this](const std::vector<LegId>& /*legs*/) { find_cut_.request(); });
+      lifetime_, [this](const std::vector<LegId>& /*legs*/) { find_cut_.request(); });
   this->setup().deployment.reconnected().subscribe(
       [this](std::size_t /*position*/, const Route& /*before*/) { find_cut_.request(); });
 }

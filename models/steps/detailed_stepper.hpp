@@ -41,6 +41,7 @@ class DetailedStepper : public Stepper {
   std::uint64_t next_serial_ = 0;
   HoldupObserver observer_;
   Deferred find_cut_;
+  Lifetime lifetime_;
 };
 
 }  // namespace fleetdrill

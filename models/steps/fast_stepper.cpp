@@ -18,8 +18,8 @@ FastStepper::FastStepper(StepperSetup setup, LinkSharing& sharing, std::string n
   for (const TaskId phase : graph.phases()) {
     exchanges_of_phase_.push_back(graph.exchanges_in(phase));
   }
-  this->setup().state.began().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
-  this->setup().state.ended().subscribe([this](ImpairmentId id) { on_speed_changed(id); });
+  this->setup().state.began().subscribe(lifetime_, [this](ImpairmentId id) { on_speed_changed(id); });
+  this->setup().state.ended().subscribe(lifetime_, [this](ImpairmentId id) { on_speed_changed(id); });
   this->setup().deployment.reconnected().subscribe(
       [this](std::size_t /*position*/, const Route& /*before*/) { sharing_.request_update(); });
   sharing.add({.name = std::move(name),

@@ -13,6 +13,7 @@ namespace fleetdrill {
 class FastStepper : public Stepper {
  public:
   FastStepper(StepperSetup setup, LinkSharing& sharing, std::string name);
+  ~FastStepper() override { sharing_.remove(times_); }
 
   void sync() override;
   void start_meter(std::vector<double>& link_bytes) override;
@@ -45,6 +46,7 @@ class FastStepper : public Stepper {
   double share_of_phase_left_ = 1;
   double unmetered_steps_ = 0;
   Timer wake_;
+  Lifetime lifetime_;
 };
 
 }  // namespace fleetdrill

@@ -39,7 +39,7 @@ GroupTimes::GroupTimes(const Deployment& deployment, const Router& router,
     add_route(connection, router_[connection.route], 1);
     connection_reaches_[position] = reach_of(connection);
   });
-  router.legs_moved().subscribe([this](const std::vector<LegId>& legs) {
+  router.legs_moved().subscribe(lifetime_, [this](const std::vector<LegId>& legs) {
     for (const LegId leg : legs) {
       on_leg_moved(leg);
     }
@@ -53,10 +53,11 @@ void GroupTimes::on_leg_moved(LegId leg) {
   }
   stale_legs_.push_back(leg);
   const Path& path = *router_.path_of(leg);
+  const bool has_window =
+      router_.policy().wan_window && router_.topology()[cable_of(path.spans.front().first)].tier == Tier::Wan;
   for (LegLoad& load : found->second) {
-    if (load.delay_s != path.delay_s || load.loss != path.loss) {
+    if (load.delay_s != path.delay_s || has_window) {
       load.delay_s = path.delay_s;
-      load.loss = path.loss;
       groups_to_measure_.push_back(load.group);
     }
   }
@@ -80,7 +81,6 @@ void GroupTimes::add_route(const Connection& connection, const Route& route, int
     LegLoad& entry = found != loads.end() ? *found : loads.emplace_back(LegLoad{.group = group});
     entry.wanted += load;
     entry.delay_s = router_.path_of(leg)->delay_s;
-    entry.loss = router_.path_of(leg)->loss;
     stale_legs_.push_back(leg);
   }
   mark_delay_stale(group);

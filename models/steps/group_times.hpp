@@ -45,9 +45,8 @@ class GroupTimes {
     LoadTable::Load wanted = 0;
     LoadTable::Load entered = 0;
     std::shared_ptr<const Path> entered_path;
-    /// As they stand in the connections' reaches.
+    /// As it stands in the connections' reaches.
     double delay_s = 0;
-    double loss = 0;
   };
 
   /// What a connection or a group takes even on empty links.
@@ -89,8 +88,9 @@ class GroupTimes {
   std::unordered_map<std::size_t, std::vector<LegLoad>> leg_loads_;
   std::vector<LegId> stale_legs_;
   std::vector<GroupId> stale_groups_;
-  /// Groups in which a leg's delay or loss has changed.
+  /// Groups in which a leg's delay or window may have changed.
   std::vector<GroupId> groups_to_measure_;
+  Lifetime lifetime_;
 };
 
 }  // namespace fleetdrill

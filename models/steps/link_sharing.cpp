@@ -85,6 +85,17 @@ void LinkSharing::add(Tenant tenant) {
   }
 }
 
+void LinkSharing::remove(const StepTimes& times) {
+  const auto job = std::ranges::find(jobs_, &times, &Job::times);
+  if (job->traffic) {
+    job->traffic->flush();
+  }
+  for (auto& [link, shared] : shared_) {
+    std::erase_if(shared.uses, [&](const Use& use) { return use.job == &*job; });
+  }
+  jobs_.erase(job);
+}
+
 void LinkSharing::on_links_changed(const std::vector<LinkId>& links) {
   for (const LinkId link : links) {
     for (auto& [traffic_class, capacities] : capped_capacities_) {
@@ -308,6 +319,7 @@ std::vector<std::vector<FlowShadow::Burst>> LinkSharing::bursts_by_job() const {
       }
     }
     std::vector<FlowShadow::Burst> bursts;
+    bursts.reserve(exchanges.size());
     for (auto& [table, burst] : exchanges) {
       bursts.push_back(std::move(burst));
     }

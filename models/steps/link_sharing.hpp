@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -45,6 +45,8 @@ class LinkSharing {
   /// By link: the most that the class may take. A tenant's times must be made from these.
   [[nodiscard]] const std::vector<double>& capacities_for(ClassId traffic_class);
   void add(Tenant tenant);
+  /// For a tenant that is not stepping.
+  void remove(const StepTimes& times);
   void request_update();
   /// Tells the meter of all that the jobs have sent.
   void flush_meter();
@@ -124,7 +126,7 @@ class LinkSharing {
   Transport& transport_;
   /// Null without QoS.
   const Qos* qos_;
-  std::deque<Job> jobs_;
+  std::list<Job> jobs_;
   std::map<ClassId, std::vector<double>> capped_capacities_;
   FlowShadow flows_;
   std::map<LinkId, SharedLink> shared_;

@@ -99,14 +99,23 @@ void StepTimes::refresh() {
   }
 }
 
-double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement) {
+double healthy_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement,
+                      RoutingPolicy policy) {
+  const bool orders_rings = policy.scheme->paths == PathsBy::Plan;
+  // On a healthy fabric adaptive routing is an even spread over all shortest paths.
+  policy.scheme = &adaptive_routing();
+  Router router(topology, policy);
+  const Deployment deployment(
+      graph, placement, router, RandomStream(), {},
+      orders_rings ? Deployment::RingOrder::ByTopology : Deployment::RingOrder::AsRouted);
   const std::vector<double> capacities = topology.healthy_capacities();
+  return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
+}
+
+double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement) {
   const auto step_s = [&](WanRouting wan_routing) {
-    // On a healthy fabric adaptive routing is an even spread over all shortest paths.
-    Router router(topology, {.scheme = &adaptive_routing(), .wan_routing = wan_routing});
-    const Deployment deployment(graph, placement, router, RandomStream(), {},
-                                Deployment::RingOrder::ByTopology);
-    return StepTimes(deployment, router, capacities, [](GpuId) { return 1.0; }).step_s();
+    return healthy_step_s(topology, graph, placement,
+                          {.scheme = &planned_routing(), .wan_routing = wan_routing});
   };
   // Balancing adds the longer WAN paths' capacity, but also their delay.
   const double shortest_s = step_s(WanRouting::Shortest);

@@ -47,6 +47,10 @@ class StepTimes {
   double step_s_ = 0;
 };
 
+/// The step on a healthy, idle fabric with evenly spread load, and the policy's WAN and order of rings.
+double healthy_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement,
+                      RoutingPolicy policy);
+
 /// The step with no fault, no other traffic, no jitter and perfectly spread load.
 double ideal_step_s(const Topology& topology, const StepGraph& graph, const Placement& placement);
 

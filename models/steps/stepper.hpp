@@ -58,6 +58,11 @@ class Stepper {
   Stepper& operator=(const Stepper&) = delete;
   virtual ~Stepper() = default;
 
+  /// Before the first step: carries on the count and the holdups of the stepper that this one replaces.
+  void succeed(const Stepper& earlier) {
+    steps_finished_ = earlier.steps_finished_;
+    holdups_ = earlier.holdups_;
+  }
   /// Starts a step now.
   void run();
   /// Stops by itself once `steps_finished` has reached this.

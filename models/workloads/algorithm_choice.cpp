@@ -10,23 +10,19 @@ namespace {
 /// A smaller gain is rounding, and must not decide between algorithms.
 constexpr double least_gain = 1e-7;
 
-double ideal_time_s(const Algorithm& algorithm, const std::vector<Collective>& collectives,
-                    const RankLayout& layout) {
-  StepGraph graph;
-  graph.set_pxn(layout.pxn());
-  graph.add_phase(add_collectives(graph, algorithm, collectives, layout));
-  return ideal_step_s(layout.topology(), graph, layout.placement());
-}
-
-const Algorithm& fastest_of(const std::vector<const Algorithm*>& candidates,
-                            const std::vector<Collective>& collectives, const RankLayout& layout) {
-  const Algorithm* fastest = candidates.front();
-  if (candidates.size() == 1) {
+/// With no policy, by the ideal step.
+const Algorithm& fastest_of(const AlgorithmChoice& choice, const RankLayout& layout,
+                            const RoutingPolicy* policy) {
+  const Algorithm* fastest = choice.candidates.front();
+  if (choice.candidates.size() == 1) {
     return *fastest;
   }
   double fastest_s = infinity;
-  for (const Algorithm* candidate : candidates) {
-    const double time_s = ideal_time_s(*candidate, collectives, layout);
+  for (const Algorithm* candidate : choice.candidates) {
+    const StepGraph graph = collective_graph(*candidate, choice.collectives, layout);
+    const double time_s = policy != nullptr
+                              ? healthy_step_s(layout.topology(), graph, layout.placement(), *policy)
+                              : ideal_step_s(layout.topology(), graph, layout.placement());
     if (time_s < fastest_s * (1 - least_gain)) {
       fastest = candidate;
       fastest_s = time_s;
@@ -36,6 +32,24 @@ const Algorithm& fastest_of(const std::vector<const Algorithm*>& candidates,
 }
 
 }  // namespace
+
+StepGraph collective_graph(const Algorithm& algorithm, const std::vector<Collective>& collectives,
+                           const RankLayout& layout) {
+  StepGraph graph;
+  graph.set_pxn(layout.pxn());
+  graph.add_phase(add_collectives(graph, algorithm, collectives, layout));
+  return graph;
+}
+
+const Algorithm& AlgorithmChoice::under(const RoutingPolicy& policy, const RankLayout& layout) const {
+  const bool is_usual = policy.scheme->paths != PathsBy::Plan && policy.wan_routing == WanRouting::Shortest &&
+                        !policy.wan_window;
+  return is_usual ? *usual : fastest_of(*this, layout, &policy);
+}
+
+const Algorithm& AlgorithmChoice::ideal(const RankLayout& layout) const {
+  return fastest_of(*this, layout, nullptr);
+}
 
 Param algorithm_param(std::string_view name, std::string_view help, std::string_view fallback) {
   std::vector<std::string> choices = names_of(algorithms());
@@ -53,12 +67,12 @@ bool read_pxn(const Fields& workload) { return workload.boolean("pxn"); }
 
 AlgorithmChoice choose_algorithm(const Fields& workload, std::string_view key,
                                  const std::vector<Collective>& collectives, const RankLayout& layout) {
-  if (const std::size_t choice = workload.choice(key); choice > 0) {
-    const Algorithm& named = algorithms()[choice - 1];
+  if (const std::size_t position = workload.choice(key); position > 0) {
+    const Algorithm& named = algorithms()[position - 1];
     if (const std::string obstacle = obstacle_to(named, collectives, layout); !obstacle.empty()) {
       workload.reject(key, fmt::format("'{}' cannot run here: {}", named.name, obstacle));
     }
-    return {&named, std::string(named.name)};
+    return {collectives, {&named}, &named, std::string(named.name)};
   }
   std::vector<const Algorithm*> candidates;
   std::string last_obstacle;
@@ -73,8 +87,11 @@ AlgorithmChoice choose_algorithm(const Fields& workload, std::string_view key,
   if (candidates.empty()) {
     workload.reject(key, fmt::format("no algorithm can run here: {}", last_obstacle));
   }
-  const Algorithm& fastest = fastest_of(candidates, collectives, layout);
-  return {&fastest, fmt::format("{} (chosen by auto)", fastest.name)};
+  AlgorithmChoice choice{collectives, std::move(candidates)};
+  const RoutingPolicy usual_policy{.scheme = &adaptive_routing()};
+  choice.usual = &fastest_of(choice, layout, &usual_policy);
+  choice.description = fmt::format("{} (chosen by auto)", choice.usual->name);
+  return choice;
 }
 
 }  // namespace fleetdrill

@@ -13,10 +13,17 @@ namespace {
 
 struct CollectivePlan {
   Placement placement;
-  StepGraph graph;
+  bool pxn = false;
+  AlgorithmChoice algorithms;
   /// What nccl-tests divides by the time, for the bus bandwidth.
   double bus_bytes = 0;
 };
+
+StepGraph graph_for(const CollectivePlan& plan, const Fleet& fleet) {
+  const RankLayout layout(fleet.topology, plan.placement, plan.pxn);
+  return collective_graph(plan.algorithms.under(fleet.router.policy(), layout), plan.algorithms.collectives,
+                          layout);
+}
 
 /// A step that is played once, and always as flows, since once costs little.
 class CollectiveWorkload : public Workload {
@@ -25,8 +32,9 @@ class CollectiveWorkload : public Workload {
       : spec_(spec),
         fleet_(fleet),
         plan_(plan),
-        deployment_(plan.graph, plan.placement, fleet.router,
-                    fleet.stream.fork("connections").fork(spec.name), spec.id),
+        graph_(graph_for(plan, fleet)),
+        deployment_(graph_, plan.placement, fleet.router, fleet.stream.fork("connections").fork(spec.name),
+                    spec.id),
         stepper_({.clock = fleet.clock,
                   .state = fleet.state,
                   .router = fleet.router,
@@ -83,6 +91,7 @@ class CollectiveWorkload : public Workload {
   const WorkloadSpec& spec_;
   Fleet fleet_;
   const CollectivePlan& plan_;
+  StepGraph graph_;
   Deployment deployment_;
   DetailedStepper stepper_;
   std::optional<double> time_s_;
@@ -98,12 +107,11 @@ WorkloadSpec read_collective(const Fields& fields, WorkloadSetting& setting) {
   std::vector<int> ranks(gpus);
   std::iota(ranks.begin(), ranks.end(), 0);
   const std::vector<Collective> collectives = {{op, std::move(ranks), bytes}};
-  const RankLayout layout(setting.topology(), plan.placement, read_pxn(fields));
-  const AlgorithmChoice choice = choose_algorithm(fields, "algorithm", collectives, layout);
-  plan.graph.set_pxn(layout.pxn());
-  plan.graph.add_phase(add_collectives(plan.graph, *choice.algorithm, collectives, layout));
+  plan.pxn = read_pxn(fields);
+  plan.algorithms =
+      choose_algorithm(fields, "algorithm", collectives, {setting.topology(), plan.placement, plan.pxn});
   return {.gpus = gpus,
-          .description = fmt::format("{} {} of {} on {}", choice.description, op_name(op),
+          .description = fmt::format("{} {} of {} on {}", plan.algorithms.description, op_name(op),
                                      format_quantity(bytes, Dimension::Size),
                                      describe_placement(setting.topology(), plan.placement)),
           .create = [plan = std::move(plan)](const WorkloadSpec& spec, const Fleet& fleet) {

@@ -39,6 +39,7 @@ void JobReport::add_steps(const FinishedSteps& steps) {
   const auto count = static_cast<double>(steps.count);
   statistics_.add(steps.each_s, count);
   concealable_stalls_s_ += count * std::min(steps.stalled_s, steps.each_s - steps.stalled_s);
+  beat_ideal_step_ = beat_ideal_step_ || steps.each_s < 0.995 * ideal_step_s_;
   steps_in_bin_ += count;
   stepping_in_bin_s_ += count * steps.each_s;
 }

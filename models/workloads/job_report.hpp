@@ -17,10 +17,12 @@ class JobReport {
   JobReport(const std::string& job_name, double ideal_step_s);
 
   void add_steps(const FinishedSteps& steps);
-  void count_interruption() { ++interruptions_; }
+  /// Returns how many there have been.
+  double count_interruption() { return ++interruptions_; }
   void end_bin(double bin_s);
 
   void write(MetricWriter& metrics, const JobLedger& ledger, double total_s) const;
+  [[nodiscard]] bool beat_ideal_step() const { return beat_ideal_step_; }
   /// Of the waits for dead links in finished steps, the part that work on other links could have hidden.
   [[nodiscard]] double concealable_stalls_s() const { return concealable_stalls_s_; }
   [[nodiscard]] std::vector<Series> series() const { return {step_time_, throughput_}; }
@@ -28,6 +30,7 @@ class JobReport {
  private:
   double ideal_step_s_;
   StepStatistics statistics_;
+  bool beat_ideal_step_ = false;
   double interruptions_ = 0;
   double concealable_stalls_s_ = 0;
   double steps_in_bin_ = 0;

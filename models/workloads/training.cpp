@@ -66,8 +66,8 @@ std::map<ClusterId, int> ranks_by_cluster(const Topology& topology, const Placem
 
 /// A placed step, and the words for it.
 struct Step {
-  Placement placement;
-  StepGraph graph;
+  /// Its keys for the step are filled in.
+  TrainingPlan plan;
   std::string description;
 };
 
@@ -90,19 +90,29 @@ Placement place_job(const Fields& fields, WorkloadSetting& setting, std::string_
   return setting.place_in_turns(fields, "across_regions", gpus, axis.stride * (axis.size / regions));
 }
 
-/// Adds the algorithm to the step's description, unless it is the plain ring.
-GradientExchange read_gradients(const Fields& fields, std::vector<Collective> all_reduces,
-                                const RankLayout& layout, std::string& description) {
-  const AlgorithmChoice choice = choose_algorithm(fields, "gradient_algorithm", all_reduces, layout);
-  if (choice.description != ring_algorithm().name) {
+/// Completes a step that has its placement and its builder. The description gets the algorithm, unless that
+/// is the plain ring.
+Step with_gradients(Step step, const Fields& fields, const Topology& topology,
+                    const std::vector<Collective>& all_reduces) {
+  TrainingPlan& plan = step.plan;
+  plan.pxn = read_pxn(fields);
+  const RankLayout layout(topology, plan.placement, plan.pxn);
+  plan.gradients = choose_algorithm(fields, "gradient_algorithm", all_reduces, layout);
+  if (plan.gradients.description != ring_algorithm().name) {
     if (all_reduces.front().ranks.size() == 1 || all_reduces.front().bytes == 0) {
       fields.input("gradient_algorithm")
           .warn("it has no effect, since the step has no all-reduce of gradients");
     } else {
-      description += fmt::format(" with {} all-reduce", choice.description);
+      step.description += fmt::format(" with {} all-reduce", plan.gradients.description);
     }
   }
-  return {std::move(all_reduces), choice.algorithm};
+  plan.graph = plan.build_graph(layout, {all_reduces, plan.gradients.usual});
+  const Algorithm& ideal = plan.gradients.ideal(layout);
+  plan.ideal_step_s =
+      &ideal == plan.gradients.usual
+          ? ideal_step_s(topology, plan.graph, plan.placement)
+          : ideal_step_s(topology, plan.build_graph(layout, {all_reduces, &ideal}), plan.placement);
+  return step;
 }
 
 Step read_measured_step(const Fields& fields, WorkloadSetting& setting) {
@@ -116,17 +126,18 @@ Step read_measured_step(const Fields& fields, WorkloadSetting& setting) {
   const double compute_s = step.number("compute");
   const double all_reduce_bytes = step.number("all_reduce");
   const int gpus = fields.integer("gpus");
-  Placement placement = place_job(fields, setting, "gpus", gpus, {.size = gpus}, {});
-  const RankLayout layout(setting.topology(), placement, read_pxn(fields));
-  std::string description = "a measured step";
-  StepGraph graph = measured_step(
-      layout, compute_s,
-      read_gradients(fields, measured_all_reduces(gpus, all_reduce_bytes), layout, description));
-  if (graph.phases().empty()) {
+  const auto build_graph = [compute_s](const RankLayout& layout, const GradientExchange& gradients) {
+    return measured_step(layout, compute_s, gradients);
+  };
+  Step read = with_gradients({{.placement = place_job(fields, setting, "gpus", gpus, {.size = gpus}, {}),
+                               .build_graph = build_graph},
+                              "a measured step"},
+                             fields, setting.topology(), measured_all_reduces(gpus, all_reduce_bytes));
+  if (read.plan.graph.phases().empty()) {
     step.reject("compute",
                 "the step takes no time: it needs some compute, or an all-reduce among two or more GPUs");
   }
-  return {std::move(placement), std::move(graph), std::move(description)};
+  return read;
 }
 
 void check_hardware(const Fields& fields, const TrainingRecipe& recipe, const Topology& topology,
@@ -155,12 +166,13 @@ Step read_modelled_step(const Fields& fields, WorkloadSetting& setting) {
   }
   Placement placement = place_job(fields, setting, "parallel", recipe.gpus(), recipe.dp, recipe.pp);
   check_hardware(fields, recipe, setting.topology(), placement);
-  const RankLayout layout(setting.topology(), placement, read_pxn(fields));
-  std::string description = fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size,
-                                        recipe.pp.size, recipe.dp.size);
-  StepGraph graph = modelled_step(layout, recipe,
-                                  read_gradients(fields, modelled_all_reduces(recipe), layout, description));
-  return {std::move(placement), std::move(graph), std::move(description)};
+  const auto build_graph = [recipe](const RankLayout& layout, const GradientExchange& gradients) {
+    return modelled_step(layout, recipe, gradients);
+  };
+  const std::string description = fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size,
+                                              recipe.pp.size, recipe.dp.size);
+  return with_gradients({{.placement = std::move(placement), .build_graph = build_graph}, description},
+                        fields, setting.topology(), modelled_all_reduces(recipe));
 }
 
 CheckpointPlan read_checkpoint(const Fields& fields, const WorkloadSetting& setting,
@@ -195,14 +207,10 @@ WorkloadSpec read_training(const Fields& fields, WorkloadSetting& setting) {
   const Topology& topology = setting.topology();
   Step step = fields.has("step") ? read_measured_step(fields, setting) : read_modelled_step(fields, setting);
   const Fields timeouts(fields.object("timeouts"), timeouts_section());
-  TrainingPlan plan{
-      .placement = std::move(step.placement),
-      .graph = std::move(step.graph),
-      .transport_timeout_s = timeouts.number("transport"),
-      .watchdog_s = timeouts.number("watchdog"),
-      .restart_s = fields.number("restart"),
-  };
-  plan.ideal_step_s = ideal_step_s(topology, plan.graph, plan.placement);
+  TrainingPlan& plan = step.plan;
+  plan.transport_timeout_s = timeouts.number("transport");
+  plan.watchdog_s = timeouts.number("watchdog");
+  plan.restart_s = fields.number("restart");
   const std::string ideal_step = format_quantity(plan.ideal_step_s, Dimension::Time);
   if (setting.duration_s() / plan.ideal_step_s > most_steps) {
     fields.self().reject(fmt::format("its step takes {}, so the run would have more than {:.0f} steps",

@@ -6,20 +6,21 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
-#include "models/steps/detailed_stepper.hpp"
-#include "models/steps/fast_stepper.hpp"
 
 namespace fleetdrill {
+namespace {
+
+constexpr double most_interruptions = 500'000;
+
+}  // namespace
 
 TrainingJob::TrainingJob(const WorkloadSpec& spec, const Fleet& fleet, const TrainingPlan& plan)
     : spec_(spec),
       fleet_(fleet),
       plan_(plan),
-      deployment_(plan.graph, plan.placement, fleet.router, fleet.stream.fork("connections").fork(spec.name),
-                  spec.id),
       ledger_(plan.ideal_step_s),
       report_(spec.name, plan.ideal_step_s),
-      stepper_(make_stepper()),
+      stepping_(spec, fleet, plan, [this](StepperSetup& setup) { listen_to(setup); }),
       activity_(fleet.clock),
       checkpoint_due_(fleet.clock) {
   for (const NodeId node : plan.placement.nodes()) {
@@ -29,28 +30,13 @@ TrainingJob::TrainingJob(const WorkloadSpec& spec, const Fleet& fleet, const Tra
   fleet.state.ended().subscribe([this](ImpairmentId id) { on_impairment_ended(id); });
 }
 
-std::unique_ptr<Stepper> TrainingJob::make_stepper() {
-  StepperSetup setup{
-      .clock = fleet_.clock,
-      .state = fleet_.state,
-      .router = fleet_.router,
-      .deployment = deployment_,
-      .traffic_class = spec_.traffic_class,
-      .transport_timeout_s = plan_.transport_timeout_s,
-      .jitter = plan_.jitter,
-      .jitter_stream = fleet_.stream.fork("jitter").fork(spec_.name),
-      .on_steps =
-          [this](const FinishedSteps& steps) {
-            ledger_.add_steps(steps);
-            report_.add_steps(steps);
-          },
-      .on_stop = [this] { on_stepper_stopped(); },
-      .on_timeout = [this](std::vector<LinkId> dead_links) { on_transport_timeout(std::move(dead_links)); },
+void TrainingJob::listen_to(StepperSetup& setup) {
+  setup.on_steps = [this](const FinishedSteps& steps) {
+    ledger_.add_steps(steps);
+    report_.add_steps(steps);
   };
-  if (fleet_.fidelity == Fidelity::Detailed) {
-    return std::make_unique<DetailedStepper>(std::move(setup), fleet_.transport);
-  }
-  return std::make_unique<FastStepper>(std::move(setup), fleet_.sharing, spec_.name);
+  setup.on_stop = [this] { on_stepper_stopped(); };
+  setup.on_timeout = [this](std::vector<LinkId> dead_links) { on_transport_timeout(std::move(dead_links)); };
 }
 
 bool TrainingJob::is_working() const {
@@ -58,7 +44,7 @@ bool TrainingJob::is_working() const {
 }
 
 double TrainingJob::enter(State state, std::optional<LedgerEntry> entry) {
-  const PartialStep partial = stepper_->halt();
+  const PartialStep partial = stepper().halt();
   ledger_.add_partial_step(partial);
   if (spending_) {
     ledger_.spend(*spending_, fleet_.clock.now_s() - since_s_);
@@ -103,32 +89,32 @@ void TrainingJob::resume(EventId cause) {
   risk_.clear();
   for (const ImpairmentId id : fleet_.state.active(Effect::Corruption)) {
     if (placement().uses(fleet_.state[id].part)) {
-      risk_.expose(id, fleet_.state[id], stepper_->steps_finished());
+      risk_.expose(id, fleet_.state[id], stepper().steps_finished());
     }
   }
   step_on();
 }
 
 void TrainingJob::step_on() {
-  stepper_->run();
+  stepper().run();
   plan_stop();
 }
 
 void TrainingJob::plan_stop() {
   const CorruptionRisk::Strike strike = corruption() ? CorruptionRisk::Strike() : risk_.first_strike();
-  if (strike.step > stepper_->steps_finished()) {
-    stepper_->stop_at(std::min(checkpoint_at_step_, strike.step));
+  if (strike.step > stepper().steps_finished()) {
+    stepper().stop_at(std::min(checkpoint_at_step_, strike.step));
     return;
   }
   const Impairment& source = fleet_.state[strike.source];
   ledger_.corrupt({strike.source, fleet_.clock.now_s(),
                    log("corrupt", source.event, "by " + name_of(fleet_.topology, source.part))});
-  stepper_->stop_at(checkpoint_at_step_);
+  stepper().stop_at(checkpoint_at_step_);
   corrupted_.notify(*corruption());
 }
 
 void TrainingJob::on_stepper_stopped() {
-  if (stepper_->steps_finished() >= checkpoint_at_step_) {
+  if (stepper().steps_finished() >= checkpoint_at_step_) {
     begin_checkpoint();
   } else {
     step_on();
@@ -136,8 +122,8 @@ void TrainingJob::on_stepper_stopped() {
 }
 
 void TrainingJob::request_checkpoint() {
-  stepper_->sync();
-  checkpoint_at_step_ = std::min(checkpoint_at_step_, stepper_->steps_finished() + 1);
+  stepper().sync();
+  checkpoint_at_step_ = std::min(checkpoint_at_step_, stepper().steps_finished() + 1);
   plan_stop();
 }
 
@@ -198,8 +184,8 @@ void TrainingJob::on_impairment_began(ImpairmentId id) {
     fatal_links_.clear();
     hang(impairment.event);
   } else if (impairment.effect == Effect::Corruption && state_ == State::Stepping) {
-    stepper_->sync();
-    risk_.expose(id, impairment, stepper_->steps_finished());
+    stepper().sync();
+    risk_.expose(id, impairment, stepper().steps_finished());
     plan_stop();
   }
 }
@@ -207,7 +193,7 @@ void TrainingJob::on_impairment_began(ImpairmentId id) {
 void TrainingJob::on_impairment_ended(ImpairmentId id) {
   if (fleet_.state[id].effect == Effect::Corruption && state_ == State::Stepping) {
     risk_.forget(id);
-    stepper_->sync();
+    stepper().sync();
     plan_stop();
   }
 }
@@ -241,7 +227,12 @@ EventId TrainingJob::go_down(std::string state, EventId cause) {
   const EventId event =
       log(std::move(state), cause, fmt::format("{} good steps lost", ledger_.unsaved_steps()));
   ledger_.roll_back();
-  report_.count_interruption();
+  if (report_.count_interruption() > most_interruptions) {
+    throw InputError(fmt::format(
+        "workloads.{}: the job was interrupted more than {:.0f} times by {}. With its time-outs, its "
+        "'restart' and the policy's 'diagnose' all near 0, a dead link kills it over and over",
+        name(), most_interruptions, format_quantity(fleet_.clock.now_s(), Dimension::Time)));
+  }
   drain_cause_.reset();
   went_down_.notify(event);
   return event;
@@ -274,19 +265,26 @@ void TrainingJob::spend_downtime_on(LedgerEntry entry) {
   enter(State::Down, entry);
 }
 
+void TrainingJob::roll_back_to_clean(EventId cause) {
+  const std::uint64_t before = ledger_.standing_steps();
+  ledger_.roll_back_to_clean();
+  log("rolled_back", cause, fmt::format("{} more good steps lost", before - ledger_.standing_steps()));
+}
+
 void TrainingJob::give_up(NodeId node) {
-  deployment_.vacate(*placement().slot_of(node));
+  stepping_.deployment().vacate(*placement().slot_of(node));
   fleet_.allocator.release(node);
 }
 
 void TrainingJob::fill(int slot, NodeId node) {
   fleet_.allocator.take(node, spec_.id);
-  deployment_.fill(slot, node);
+  stepping_.deployment().fill(slot, node);
 }
 
 void TrainingJob::restart(EventId cause) {
   ensure(is_down(), "only a job that is down is restarted");
   enter(State::Restarting, LedgerEntry::Recovering);
+  stepping_.fit_to_nodes();
   fatal_links_.clear();
   const EventId restarting = log("restarting", cause);
   if (!hang_if_crashed()) {
@@ -297,7 +295,7 @@ void TrainingJob::restart(EventId cause) {
 // Results
 
 void TrainingJob::end_bin(double bin_s) {
-  stepper_->sync();
+  stepper().sync();
   report_.end_bin(bin_s);
 }
 
@@ -328,9 +326,15 @@ void TrainingJob::finish(MetricWriter& metrics, std::vector<std::string>& notes)
                                 name(),
                                 format_quantity(fleet_.duration_s - corruption()->began_s, Dimension::Time)));
   }
-  if (stepper_->steps_finished() == 0) {
+  if (stepper().steps_finished() == 0) {
     notes.push_back(fmt::format("{}: the job finished no step; its ideal step takes {}.", name(),
                                 format_quantity(plan_.ideal_step_s, Dimension::Time)));
+  }
+  if (report_.beat_ideal_step()) {
+    notes.push_back(
+        fmt::format("{}: some steps were faster than the ideal step of its first nodes and paths, so its "
+                    "goodput can be above 1.",
+                    name()));
   }
   constexpr double fast_mode_tolerance = 0.005;
   const std::vector<Group>& groups = plan_.graph.groups();

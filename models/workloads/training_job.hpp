@@ -8,7 +8,7 @@
 
 #include "models/workloads/corruption_risk.hpp"
 #include "models/workloads/job_report.hpp"
-#include "models/workloads/training_plan.hpp"
+#include "models/workloads/job_stepping.hpp"
 #include "models/workloads/workload.hpp"
 
 namespace fleetdrill {
@@ -23,18 +23,20 @@ class TrainingJob : public Workload {
 
   void start() override;
   void end_bin(double bin_s) override;
-  void start_meter(std::vector<double>& link_bytes) override { stepper_->start_meter(link_bytes); }
+  void start_meter(std::vector<double>& link_bytes) override { stepping_.start_meter(link_bytes); }
   void add_unseen_traffic(std::vector<double>& link_bytes) override {
-    stepper_->add_unseen_traffic(link_bytes);
+    stepper().add_unseen_traffic(link_bytes);
   }
   void finish(MetricWriter& metrics, std::vector<std::string>& notes) override;
   [[nodiscard]] std::vector<Series> series() const override { return report_.series(); }
-  [[nodiscard]] std::optional<Holdup> bottleneck() const override { return stepper_->longest_holdup(); }
+  [[nodiscard]] std::optional<Holdup> bottleneck() const override { return stepper().longest_holdup(); }
   [[nodiscard]] TrainingJob* as_job() override { return this; }
 
   [[nodiscard]] JobId id() const { return spec_.id; }
   [[nodiscard]] const std::string& name() const { return spec_.name; }
-  [[nodiscard]] const Placement& placement() const { return deployment_.placement(); }
+  [[nodiscard]] const Placement& placement() const { return stepping_.deployment().placement(); }
+  /// Whether its traffic crosses this cable of one of its nodes.
+  [[nodiscard]] bool sends_over(CableId cable) const { return stepping_.deployment().crosses(cable); }
   [[nodiscard]] bool is_down() const { return state_ == State::Down; }
   /// Stepping, or pausing for a checkpoint.
   [[nodiscard]] bool is_working() const;
@@ -52,7 +54,7 @@ class TrainingJob : public Workload {
 
   // These are for a job that is down.
   void spend_downtime_on(LedgerEntry entry);
-  void roll_back_to_clean() { ledger_.roll_back_to_clean(); }
+  void roll_back_to_clean(EventId cause);
   void give_up(NodeId node);
   void fill(int slot, NodeId node);
   void restart(EventId cause);
@@ -65,7 +67,8 @@ class TrainingJob : public Workload {
   [[nodiscard]] const Notifier<const Corruption&>& corrupted() const { return corrupted_; }
 
  private:
-  [[nodiscard]] std::unique_ptr<Stepper> make_stepper();
+  [[nodiscard]] Stepper& stepper() const { return stepping_.stepper(); }
+  void listen_to(StepperSetup& setup);
   /// Ends the present activity, and returns when progress stopped. While stepping, the stepper accounts for
   /// the time and `entry` has no value.
   double enter(State state, std::optional<LedgerEntry> entry);
@@ -91,11 +94,10 @@ class TrainingJob : public Workload {
   const WorkloadSpec& spec_;
   Fleet fleet_;
   const TrainingPlan& plan_;
-  Deployment deployment_;
   JobLedger ledger_;
   JobReport report_;
   CorruptionRisk risk_;
-  std::unique_ptr<Stepper> stepper_;
+  JobStepping stepping_;
 
   State state_ = State::Starting;
   std::optional<LedgerEntry> spending_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "models/collectives/placement.hpp"
-#include "models/collectives/step_graph.hpp"
+#include "models/workloads/algorithm_choice.hpp"
+#include "models/workloads/training_steps.hpp"
 
 namespace fleetdrill {
 
@@ -21,6 +23,10 @@ struct CheckpointPlan {
 /// A training job as the scenario describes it.
 struct TrainingPlan {
   Placement placement;
+  bool pxn = false;
+  AlgorithmChoice gradients;
+  std::function<StepGraph(const RankLayout&, const GradientExchange&)> build_graph;
+  /// On the first placement, with the usual algorithm.
   StepGraph graph;
   double ideal_step_s = 0;
   double jitter = 0;

@@ -23,7 +23,7 @@ const Section& parallel_section() {
            gpu_counts},
           {"interleave", ParamType::Integer, "Model chunks in each stage", "1", {1, 64}},
           {"order", ParamType::Nested,
-           "The dimensions from innermost to outermost. Default: `[\"tp\", \"dp\", \"pp\"]`"},
+           R"(The dimensions from innermost to outermost. Default: `["tp", "dp", "pp"]`)"},
       }};
   return section;
 }
@@ -47,7 +47,7 @@ void read_axes(const Fields& parallel, TrainingRecipe& recipe) {
     order.push_back(name.text());
   }
   if (!std::ranges::is_permutation(order, names)) {
-    parallel.reject("order", "list each of \"tp\", \"dp\" and \"pp\" once");
+    parallel.reject("order", R"(list each of "tp", "dp" and "pp" once)");
   }
   double stride = 1;
   for (const std::string& name : order) {

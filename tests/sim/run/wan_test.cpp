@@ -75,6 +75,35 @@ TEST(WanTransport, AWindowIsSentOnceARoundTrip) {
   EXPECT_NEAR(time_s(windowed.with("policies.p.queue_pairs", 64)), 10.05, 1e-6);
 }
 
+TEST(WanTransport, EachBranchOfASplitHasItsOwnWindow) {
+  // A tenth of the bytes go the long way, where 10 MB a round trip are 0.1 GB/s. The short way is no limit.
+  const Trial trial = with_link(direct(), "near", "ab", 9, 1)
+                          .with("policies.p.wan_routing", "balanced")
+                          .with("policies.p.wan_transport", R"({"base": "window", "window": "10MB"})");
+  EXPECT_NEAR(time_s(trial), 10.05, 1e-6);
+}
+
+TEST(WanTransport, AutoChoosesForThePolicysWan) {
+  const Trial trial =
+      triangle()
+          .with("clusters.a.nodes", 4)
+          .with("clusters.b.nodes", 4)
+          .with(
+              "workloads.w",
+              R"({"kind": "collective", "on": ["a", "b", "c"], "gpus": 9, "op": "all_reduce", "size": "4GB"})");
+  for (const auto& [key, value] : {std::pair("wan_routing", "shortest"),
+                                   {"wan_routing", "balanced"},
+                                   {"wan_transport", R"({"base": "window", "window": "10MB"})"}}) {
+    const Trial policy =
+        trial.with("policies.p.routing", "adaptive").with(std::string("policies.p.") + key, value);
+    for (const char* algorithm : {"ring", "tree", "hierarchical", "halving-doubling"}) {
+      EXPECT_LE(policy.run()["w.time_s"],
+                1.02 * policy.with("workloads.w.algorithm", algorithm).run()["w.time_s"])
+          << value << ", " << algorithm;
+    }
+  }
+}
+
 TEST(WanTransport, LossCostsAWindowItsSquareRootAndARateOnlyTheResends) {
   const Trial lossy = direct().with("wan.ab.loss", "0.015%").with("duration", "1d");
   const Trial faulted =
