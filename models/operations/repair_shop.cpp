@@ -42,7 +42,7 @@ void RepairShop::admit_node(NodeId node, EventId cause) { start_repair(Part(node
 
 void RepairShop::admit_part(Part part, EventId cause) {
   if (!under_repair_.contains(part) && std::ranges::any_of(state_.active_on(part), [this](ImpairmentId id) {
-        return state_[id].needs_repair();
+        return state_[id].is_outage() && state_[id].needs_repair();
       })) {
     start_repair(part, cause);
   }

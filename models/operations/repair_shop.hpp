@@ -17,7 +17,7 @@ class RepairShop {
   /// A cordoned node that nobody holds. It is uncordoned when the repair is over and it passes a health
   /// check.
   void admit_node(NodeId node, EventId cause);
-  /// Any part, where it stands. Does nothing if it has no fault that a repair would end.
+  /// Any part, where it stands. Does nothing if it has no outage that a repair would end.
   void admit_part(Part part, EventId cause);
 
  private:

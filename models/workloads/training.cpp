@@ -158,6 +158,17 @@ void check_hardware(const Fields& fields, const TrainingRecipe& recipe, const To
   }
 }
 
+bool shards_cross_fabric(const TrainingRecipe& recipe, const Topology& topology, const Placement& placement) {
+  const auto domain_of = [&](int rank) { return topology[placement.gpu_of(rank)].nvlink_domain; };
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    const int shard = rank / recipe.tp.stride % recipe.tp.size;
+    if (domain_of(rank) != domain_of(rank - shard * recipe.tp.stride)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Step read_modelled_step(const Fields& fields, WorkloadSetting& setting) {
   const TrainingRecipe recipe = read_recipe(fields);
   if (fields.has("gpus") && fields.integer("gpus") != recipe.gpus()) {
@@ -171,8 +182,13 @@ Step read_modelled_step(const Fields& fields, WorkloadSetting& setting) {
   };
   const std::string description = fmt::format("{} (tp {}, pp {}, dp {})", recipe.model.name, recipe.tp.size,
                                               recipe.pp.size, recipe.dp.size);
-  return with_gradients({{.placement = std::move(placement), .build_graph = build_graph}, description},
-                        fields, setting.topology(), modelled_all_reduces(recipe));
+  const bool stages_contend =
+      recipe.pp.size > 1 && shards_cross_fabric(recipe, setting.topology(), placement);
+  TrainingPlan plan{.placement = std::move(placement),
+                    .build_graph = build_graph,
+                    .stages_contend_in_fabric = stages_contend};
+  return with_gradients({std::move(plan), description}, fields, setting.topology(),
+                        modelled_all_reduces(recipe));
 }
 
 CheckpointPlan read_checkpoint(const Fields& fields, const WorkloadSetting& setting,

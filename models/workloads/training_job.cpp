@@ -336,6 +336,12 @@ void TrainingJob::finish(MetricWriter& metrics, std::vector<std::string>& notes)
                     "goodput can be above 1.",
                     name()));
   }
+  if (fleet_.fidelity == Fidelity::Fast && plan_.stages_contend_in_fabric) {
+    notes.push_back(
+        fmt::format("{}: its pipeline's tensor parallelism crosses the fabric, where fast mode can be off by "
+                    "a tenth or more. Check with --fidelity detailed.",
+                    name()));
+  }
   constexpr double fast_mode_tolerance = 0.005;
   const std::vector<Group>& groups = plan_.graph.groups();
   const bool has_several_transfers =

@@ -29,6 +29,9 @@ struct TrainingPlan {
   /// On the first placement, with the usual algorithm.
   StepGraph graph;
   double ideal_step_s = 0;
+  /// Pipeline stages whose tensor parallelism crosses the fabric drift apart, and contend only part of the
+  /// time.
+  bool stages_contend_in_fabric = false;
   double jitter = 0;
   std::optional<CheckpointPlan> checkpoint;
   double transport_timeout_s = 0;

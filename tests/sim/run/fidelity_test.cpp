@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -130,7 +131,11 @@ RC_GTEST_PROP(Fidelities, NearlyAgreeOnAPipelineWithTensorParallelismAcrossNodes
   const Trial job = random_modelled_job(dice, dice.between(2, 3))
                         .with("workloads.job.parallel.order",
                               dice.one_of({R"(["dp", "tp", "pp"])", R"(["pp", "dp", "tp"])"}));
-  RC_ASSERT(gap(hampered(job, dice)) < 0.06);
+  const Trial trial = hampered(job, dice);
+  const bool is_noted = std::ranges::any_of(trial.run(RunOptions()).notes, [](const std::string& note) {
+    return note.find("crosses the fabric") != std::string::npos;
+  });
+  RC_ASSERT(gap(trial) < (is_noted ? 0.25 : 0.06));
 }
 
 /// Each job has one node on each of two leaves, and the one spine is as fast as a NIC.

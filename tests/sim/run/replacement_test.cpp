@@ -63,6 +63,17 @@ TEST(Repairs, AResetNeitherWaitsForNorCuresAFaultThatNobodyKnows) {
       hidden.has({{"job.time.waiting_s", reset.run()["job.time.waiting_s"]}, {"job.step_time_mean_s", 20}}));
 }
 
+TEST(Repairs, ANodeThatWaitsOutItsOutageIsNotRepairedForAnUnknownFault) {
+  const Outcome outcome =
+      small_job()
+          .with("policies.p.remediation.repair", "null")
+          .with_fault(R"({"kind": "gpu_slow", "target": "c/node5/gpu0", "at": "0s", "to": "50%"})")
+          .with_fault(R"({"kind": "node_down", "target": "c/node5", "at": "5s", "for": "200s"})")
+          .run();
+  EXPECT_THAT(outcome.times_of("repair"), ElementsAre(5));
+  EXPECT_THAT(outcome.times_of("uncordon"), ElementsAre(205));
+}
+
 TEST(Repairs, NodesThatWereOnlyCutOffReturnWithTheirLeaf) {
   // The diagnosis ends at 110 s, and the leaf is back at 205 s.
   const Trial trial =
