@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "models/network/network.hpp"
@@ -14,5 +15,9 @@ void check_flow(const FlowSpec& flow, std::span<const double> capacities_bytes_p
 
 /// True if the flow has no bytes, or nothing limits its rate.
 bool ends_at_once(const FlowSpec& flow, std::span<const double> capacities_bytes_per_s);
+
+/// For how many flows, or busy links, to make room at once in a network of so many links. Room that stays
+/// unused costs no memory, whereas a table that has to grow touches all of its pages twice.
+constexpr std::size_t first_room(std::size_t links) { return std::min<std::size_t>(links, 1U << 16U); }
 
 }  // namespace fleetdrill

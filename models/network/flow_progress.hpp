@@ -11,6 +11,7 @@ namespace fleetdrill {
 /// ends because its time has come, never because its bytes are found to be zero.
 class FlowProgress {
  public:
+  void reserve(std::size_t flows) { flows_.reserve(flows); }
   /// The flow waits until it is given a rate.
   void add(FlowId id, double bytes, double now_s);
   void remove(FlowId id) { ends_s_.erase(id.index()); }
@@ -19,6 +20,8 @@ class FlowProgress {
   [[nodiscard]] double remaining_bytes(FlowId id, double now_s) const;
   /// Infinite if no flow will end.
   [[nodiscard]] double next_end_s() const { return ends_s_.empty() ? infinity : ends_s_.top_key(); }
+  /// Not valid if no flow will end.
+  [[nodiscard]] FlowId next_to_end() const { return ends_s_.empty() ? FlowId() : FlowId(ends_s_.top()); }
   /// Removes the flows that end now, up to rounding, and appends them to `ended`.
   void take_ended(double now_s, std::vector<FlowId>& ended);
 

@@ -15,6 +15,7 @@ class FlowRegistry {
  public:
   explicit FlowRegistry(Clock& clock) : clock_(clock) {}
 
+  void reserve(std::size_t flows) { entries_.reserve(flows); }
   FlowId open(Callback on_sent);
   /// Frees the id. The callback never runs.
   void close(FlowId flow);
@@ -22,6 +23,7 @@ class FlowRegistry {
   void finish(FlowId flow, double time_s);
   /// False once the flow only waits for its callback. It must be open.
   [[nodiscard]] bool is_sending(FlowId flow) const;
+  void prefetch(FlowId flow) const { __builtin_prefetch(&entries_[flow.index()]); }
   /// Flows that end together call back in this order, which rounding cannot disturb.
   void sort_by_start(std::vector<FlowId>& flows) const;
 

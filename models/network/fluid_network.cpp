@@ -12,7 +12,10 @@
 namespace fleetdrill {
 
 FluidNetwork::FluidNetwork(EventQueue& events, std::vector<double> capacities_bytes_per_s)
-    : events_(events), registry_(events), solver_(std::move(capacities_bytes_per_s)) {}
+    : events_(events), registry_(events), solver_(std::move(capacities_bytes_per_s)) {
+  registry_.reserve(first_room(solver_.capacities_bytes_per_s().size()));
+  progress_.reserve(first_room(solver_.capacities_bytes_per_s().size()));
+}
 
 FlowId FluidNetwork::start(FlowSpec flow, Callback on_sent) {
   check_flow(flow, solver_.capacities_bytes_per_s());
@@ -106,6 +109,11 @@ void FluidNetwork::finish_ended_flows() {
   for (const FlowId flow : ended_) {
     solver_.remove(flow);
     registry_.finish(flow, events_.now_s());
+  }
+  // Flows end in no order of memory. The next one's records can arrive while these call back.
+  if (const FlowId next = progress_.next_to_end(); next.valid()) {
+    registry_.prefetch(next);
+    solver_.prefetch(next);
   }
 }
 

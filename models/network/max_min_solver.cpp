@@ -20,6 +20,9 @@ constexpr double before_filling = -1;
 MaxMinSolver::MaxMinSolver(std::vector<double> capacities_bytes_per_s)
     : capacities_bytes_per_s_(std::move(capacities_bytes_per_s)), slots_(capacities_bytes_per_s_.size()) {
   std::ranges::for_each(capacities_bytes_per_s_, check_capacity);
+  busy_.reserve(first_room(slots_.size()));
+  flows_.reserve(first_room(slots_.size()));
+  awake_.reserve(first_room(slots_.size()));
 }
 
 void MaxMinSolver::add(FlowId id, std::span<const LinkUse> links, double weight, double cap_bytes_per_s) {
@@ -36,7 +39,7 @@ void MaxMinSolver::add(FlowId id, std::span<const LinkUse> links, double weight,
   for (const LinkUse& use : links) {
     if (use.coefficient > 0) {
       const Slot slot = slot_for(use.link);
-      std::vector<Member>& members = busy_[slot.index()].members;
+      auto& members = busy_[slot.index()].members;
       members.push_back({id, static_cast<std::uint32_t>(flow.hops.size()), use.coefficient * weight});
       flow.hops.push_back({slot, static_cast<std::uint32_t>(members.size() - 1)});
       wake(slot);
@@ -49,10 +52,11 @@ void MaxMinSolver::remove(FlowId id) {
   ensure(id.index() < flows_.size() && flows_[id.index()].present, "a flow leaves the solver once");
   Flow& flow = flows_[id.index()];
   for (const Hop& hop : flow.hops) {
-    std::vector<Member>& members = busy_[hop.slot.index()].members;
-    const Member moved = members.back();
-    members[hop.member] = moved;
-    flows_[moved.flow.index()].hops[moved.hop].member = hop.member;
+    auto& members = busy_[hop.slot.index()].members;
+    if (hop.member + 1 < members.size()) {
+      const Member moved = members[hop.member] = members.back();
+      flows_[moved.flow.index()].hops[moved.hop].member = hop.member;
+    }
     members.pop_back();
     wake(hop.slot);
   }

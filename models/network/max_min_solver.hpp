@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "models/core/indexed_heap.hpp"
 #include "models/network/network.hpp"
 
@@ -32,6 +34,12 @@ class MaxMinSolver {
   void set_capacity(LinkId link, double bytes_per_s);
   /// From now on, raises each link's entry to the highest load that a solve leaves on it.
   void meter_peaks(std::vector<double>& peaks_bytes_per_s) { peaks_bytes_per_s_ = &peaks_bytes_per_s; }
+  /// A hint that the flow will soon change or leave.
+  void prefetch(FlowId id) const {
+    for (const Hop& hop : flows_[id.index()].hops) {
+      __builtin_prefetch(&busy_[hop.slot.index()]);
+    }
+  }
 
   [[nodiscard]] bool needs_solve() const { return !awake_.empty() || !added_.empty(); }
   /// Returns the flows whose rates may have changed. The list lasts until the next solve.
@@ -53,8 +61,10 @@ class MaxMinSolver {
     /// Coefficient times weight: the link's load for each unit of the flow's level.
     double pull = 0;
   };
+  // The usual link has one flow, and the usual flow few hops. Held in place, they cost no allocation and no
+  // second miss of the cache.
   struct BusyLink {
-    std::vector<Member> members;
+    boost::container::small_vector<Member, 1> members;
     double capacity_bytes_per_s = 0;
     LinkId id;
     bool awake = false;
@@ -65,7 +75,7 @@ class MaxMinSolver {
     std::uint32_t member = 0;
   };
   struct Flow {
-    std::vector<Hop> hops;
+    boost::container::small_vector<Hop, 4> hops;
     double level = 0;
     double weight = 1;
     double cap_bytes_per_s = infinity;

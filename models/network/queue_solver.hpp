@@ -25,6 +25,7 @@ class QueueSolver {
   void remove(FlowId id);
   void reroute(FlowId id, std::span<const LinkUse> links);
   void set_cap(FlowId id, double bytes_per_s);
+  void prefetch(FlowId id) const { lanes_.prefetch(id); }
   void set_capacity(LinkId link, double bytes_per_s);
   /// Traffic that is not a flow, and takes its part of the queue first. It needs a plan.
   void withhold(LinkId link, QueueIndex queue, double bytes_per_s);
