@@ -66,7 +66,8 @@ void ReplicaKeeper::check_health(Life& life, double now_s) {
          fmt::format("of {}", spec_.name)});
     upkeep_.report(life.seat.nodes, life.signal);
   }
-  if (life.verdict.is_down() && life.has_crashed && !life.is_broken && life.phase != Phase::Draining) {
+  if (upkeep_.restarts && life.verdict.is_down() && life.has_crashed && !life.is_broken &&
+      life.phase != Phase::Draining) {
     life.has_crashed = false;
     start_cold(life, now_s, life.signal);
     life.verdict.observe(life.is_unwell(), now_s, health_check_s_);

@@ -24,6 +24,8 @@ struct ReplicaUpkeep {
   std::function<Spare(NodeId vacated, EventId cause)> promote;
   /// For a replica of several nodes, which finds them itself.
   double swap_s = 0;
+  /// Whether a replica that has crashed is started again.
+  bool restarts = true;
 };
 
 /// Where a replica runs.

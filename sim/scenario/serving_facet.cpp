@@ -17,11 +17,10 @@
 namespace fleetdrill {
 namespace {
 
-/// Whether the remediation diagnoses what has died. A dead replica is then treated like a dead job.
-bool diagnoses(const Remediation& remediation) {
-  return std::ranges::any_of(remediation.rules, [](const Rule& rule) {
-    return std::holds_alternative<JobDeathWatch>(rule.watch) &&
-           std::ranges::count(rule.actions, ActionKind::Diagnose) > 0;
+/// Whether the remediation does this to what has died. A dead replica is treated like a dead job.
+bool answers_death_with(const Remediation& remediation, ActionKind action) {
+  return std::ranges::any_of(remediation.rules, [action](const Rule& rule) {
+    return std::holds_alternative<JobDeathWatch>(rule.watch) && std::ranges::count(rule.actions, action) > 0;
   });
 }
 
@@ -29,18 +28,18 @@ class ServingRun : public FacetRun {
  public:
   ServingRun(const RunParts& parts, const ServingPolicy& policy)
       : site_(parts.site), operations_(parts.operations), throttle_(parts.site.fleet) {
-    const ReplicaUpkeep upkeep{[this, cares = diagnoses(parts.policy.remediation)](
-                                   const std::vector<NodeId>& nodes, EventId signal) {
-                                 for (std::size_t index = 0; cares && index < nodes.size(); ++index) {
-                                   diagnose(nodes[index], signal);
-                                 }
-                               },
-                               [this](NodeId vacated, EventId cause) {
-                                 const SparePool::Promotion spare =
-                                     operations_.spares().promote(vacated, cause);
-                                 return ReplicaUpkeep::Spare{spare.node, spare.takes_s};
-                               },
-                               site_.procedures.swap_s};
+    const ReplicaUpkeep upkeep{
+        [this, cares = answers_death_with(parts.policy.remediation, ActionKind::Diagnose)](
+            const std::vector<NodeId>& nodes, EventId signal) {
+          for (std::size_t index = 0; cares && index < nodes.size(); ++index) {
+            diagnose(nodes[index], signal);
+          }
+        },
+        [this](NodeId vacated, EventId cause) {
+          const SparePool::Promotion spare = operations_.spares().promote(vacated, cause);
+          return ReplicaUpkeep::Spare{spare.node, spare.takes_s};
+        },
+        site_.procedures.swap_s, answers_death_with(parts.policy.remediation, ActionKind::Restart)};
     for (const auto& workload : parts.workloads) {
       if (auto* inference = dynamic_cast<InferenceWorkload*>(workload.get())) {
         services_.push_back(&inference->adopt({policy, upkeep, throttle_}));

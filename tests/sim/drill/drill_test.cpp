@@ -116,7 +116,7 @@ TEST(Drill, AServiceIsSteadyWhileItsRequestsAreServedInTime) {
       small_cluster()
           .with("workloads.chat", R"({"kind": "inference", "replicas": {"c": 1}, "service": "10ms",
                                                         "requests": [{"from": "c", "rate": "20/s"}]})")
-          .with("policies.p.remediation", "none")
+          .with("policies.p.remediation", R"({"base": "reactive", "diagnose": "1d"})")
           .with("drill", R"({"window": "100s", "stages": [{"at": "200s", "faults":
                                                [{"kind": "node_down", "target": "c/node*", "for": "100s"}]}]})");
   const Outcome back = service.run();

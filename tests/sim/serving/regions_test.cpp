@@ -18,7 +18,7 @@ using testing::IsEmpty;
 constexpr std::string_view outage =
     R"({"kind": "node_down", "target": "a/node*", "at": "10min", "for": "20min"})";
 
-Trial global_service() { return small_service().with("policies.p.serving", "global"); }
+Trial global_service() { return restarting_service().with("policies.p.serving", "global"); }
 
 /// Every request crosses the WAN, and none waits for another.
 Trial remote_service() {
@@ -40,7 +40,7 @@ TEST(Regions, FailOverAfterTheHealthCheckAndReturnAfterTheColdStartAndTheWait) {
   EXPECT_GE(got.bins_of("latency_p99", "w in a")[80], 0.18 - 1e-9);
   EXPECT_LT(got["w.dropped"], 10);
 
-  const Outcome local = small_service().with_fault(outage).run();
+  const Outcome local = restarting_service().with_fault(outage).run();
   EXPECT_EQ(local["w.requests"], got["w.requests"]);
   EXPECT_NEAR(local["w.availability"], 1 - 1260 / 3600.0, 0.02);
   EXPECT_THAT(local.subjects_of("error_budget_burn"), ElementsAre("a"));

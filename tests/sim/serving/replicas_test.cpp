@@ -290,6 +290,13 @@ TEST(Replicas, AProcessThatExitsIsRestartedWhereItWas) {
   EXPECT_TRUE(got.has({{"fleet.cordons", 0}, {"fleet.mttr_s", 70}}));
 }
 
+TEST(Replicas, StayDeadUnderARemediationThatRestartsNothing) {
+  const Trial trial =
+      small_service().with_fault(R"({"kind": "node_down", "target": "a/node1", "at": "100s", "for": "20s"})");
+  EXPECT_EQ(trial.run()["w.cold_starts"], 0);
+  EXPECT_EQ(trial.with("policies.p.remediation", "reactive").run()["w.cold_starts"], 1);
+}
+
 TEST(Replicas, CorruptAnswersAreNotCountedButTheRunTellsOfThem) {
   const auto notes_with = [](std::string_view node) {
     return small_service()

@@ -29,7 +29,7 @@ struct SampledPair {
 };
 
 TEST(Sampling, KeepsTheQueueOfMonthsAtItsFullLoad) {
-  const Trial trial = small_service()
+  const Trial trial = restarting_service()
                           .with("duration", "60d")
                           .with("workloads.w.replicas.a", 1)
                           .with("workloads.w.requests.0.rate", "7/s")
@@ -62,7 +62,7 @@ TEST(Sampling, MatchesTheWholeRunThroughDaysAndFaults) {
 
 TEST(Sampling, PlaysABacklogWholeWhileItGrowsAndDrains) {
   const SampledPair runs(
-      small_service()
+      restarting_service()
           .with("duration", "8h")
           .with("workloads.w.requests.0.rate", "11/s")
           .with_fault(R"({"kind": "node_down", "target": "a/node0", "at": "3h", "for": "1h"})"),

@@ -17,6 +17,11 @@ inline Trial small_service() {
     "policies": {"p": {"routing": "dmodk", "reconverge": "0s", "remediation": "none"}}})");
 }
 
+/// The same, but a dead replica starts again where it was once its node works, since no diagnosis ever ends.
+inline Trial restarting_service() {
+  return small_service().with("policies.p.remediation", R"({"base": "reactive", "diagnose": "100d"})");
+}
+
 /// The same clusters with an 8B model, and requests of 1,000 and 100 tokens.
 inline Trial small_model_service() {
   return small_service()
