@@ -19,11 +19,7 @@ namespace fs = std::filesystem;
 
 template <std::optional<fs::path> CheckRequest::*File>
 void apply_file(Options& options, const std::string& text) {
-  std::error_code ignored;
-  if (text.empty() || text.ends_with('/') || fs::is_directory(text, ignored)) {
-    throw InputError(fmt::format("{} is not the name of a file", quote(text)));
-  }
-  options.check.*File = text;
+  options.check.*File = read_file_name(text);
 }
 
 void apply_tolerance(Options& options, const std::string& text) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/terminal.hpp"
+#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -20,7 +20,6 @@ namespace {
 constexpr std::size_t most_domains_shown = 8;
 constexpr std::size_t widest_switch_name = 24;
 
-std::string count_text(std::size_t count) { return format_amount(static_cast<double>(count)); }
 std::string share_text(double share) { return format_quantity(share, Dimension::Share); }
 std::string rate_text(double bytes_per_s) { return format_quantity(bytes_per_s, Dimension::Bandwidth); }
 

@@ -12,6 +12,7 @@
 #include "cli/terminal.hpp"
 #include "models/core/sorted.hpp"
 #include "models/core/units.hpp"
+#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -1,7 +1,6 @@
 #include "cli/drill_options.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include "cli/report_files.hpp"
 #include "cli/terminal.hpp"
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -41,11 +41,7 @@ void apply_rules(Options& options, const std::string& text) {
 }
 
 void apply_export(Options& options, const std::string& text) {
-  std::error_code ignored;
-  if (text.empty() || text.ends_with('/') || fs::is_directory(text, ignored)) {
-    throw InputError(fmt::format("{} is not the name of a file", quote(text)));
-  }
-  options.drill.export_file = text;
+  options.drill.export_file = read_file_name(text);
 }
 
 void apply_start(Options& options, const std::string& text) {
@@ -75,10 +71,8 @@ void apply_listen(Options& options, const std::string& text) {
 void apply_speed(Options& options, const std::string& text) {
   constexpr double slowest = 0.1;
   constexpr double fastest = 1e6;
-  double speed = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), speed);
-  const bool is_in_range = speed >= slowest && speed <= fastest;
-  if (error != std::errc() || end != text.data() + text.size() || !is_in_range) {
+  const double speed = parse_number(text).value_or(0);
+  if (speed < slowest || speed > fastest) {
     throw InputError(fmt::format("{} is not a number from {} to {}", quote(text), slowest, fastest));
   }
   options.drill.speed = speed;

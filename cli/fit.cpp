@@ -12,6 +12,7 @@
 #include "cli/terminal.hpp"
 #include "cli/version.hpp"
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/calibration/fit_summary.hpp"
 #include "sim/calibration/reading.hpp"
 #include "sim/files/json_writer.hpp"

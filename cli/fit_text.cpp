@@ -7,6 +7,7 @@
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "sim/calibration/fit_summary.hpp"
+#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {

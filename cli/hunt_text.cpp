@@ -17,8 +17,6 @@ namespace {
 constexpr std::size_t most_ranked = 20;
 constexpr std::size_t most_classes = 6;
 
-std::string count_text(std::size_t count) { return format_amount(static_cast<double>(count)); }
-
 const std::string& text_of(const HuntedFault& hunted, std::string_view key) {
   return hunted.fault.find(key)->as_text();
 }

@@ -11,6 +11,7 @@
 #include "models/core/parameters.hpp"
 #include "sim/files/json_writer.hpp"
 #include "sim/interop/import_kind.hpp"
+#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <memory>
 #include <utility>
 
@@ -10,6 +9,7 @@
 
 #include "cli/executor_options.hpp"
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/files/json_reader.hpp"
 #include "sim/files/text.hpp"
 
@@ -60,12 +60,11 @@ void apply_out(Options& options, const std::string& text) {
 }  // namespace
 
 std::size_t read_whole_number(std::string_view text, std::size_t low, std::size_t high) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < low || number > high) {
+  const std::optional<std::size_t> number = parse_number<std::size_t>(text);
+  if (!number || *number < low || *number > high) {
     throw InputError(fmt::format("{} is not a whole number from {} to {}", quote(text), low, high));
   }
-  return number;
+  return *number;
 }
 
 constexpr Option policy_option{
@@ -123,6 +122,14 @@ std::string_view fidelity_name(Fidelity fidelity) {
 
 std::string_view network_name(NetworkKind network) {
   return network_names.at(static_cast<std::size_t>(network));
+}
+
+std::filesystem::path read_file_name(const std::string& text) {
+  std::error_code ignored;
+  if (text.empty() || text.ends_with('/') || std::filesystem::is_directory(text, ignored)) {
+    throw InputError(fmt::format("{} is not the name of a file", quote(text)));
+  }
+  return text;
 }
 
 }  // namespace fleetdrill

@@ -94,4 +94,7 @@ BatchOptions batch_options(const Options& options, Progress progress = {});
 std::string_view fidelity_name(Fidelity fidelity);
 std::string_view network_name(NetworkKind network);
 
+/// Of a file to write or read. Throws InputError if it names a folder.
+std::filesystem::path read_file_name(const std::string& text);
+
 }  // namespace fleetdrill

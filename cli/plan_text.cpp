@@ -57,7 +57,7 @@ class PlanText {
         }
       }
     }
-    return grid_value_text(shown);
+    return text_or_json(shown);
   }
 
   [[nodiscard]] std::string label(std::size_t point) const {

@@ -10,6 +10,7 @@
 #include "cli/terminal.hpp"
 #include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
+#include "sim/studies/figures.hpp"
 #include "sim/studies/probe_study.hpp"
 
 namespace fleetdrill {

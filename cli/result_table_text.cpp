@@ -7,6 +7,7 @@
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "sim/studies/figures.hpp"
+#include "viz/study/study.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -15,20 +16,13 @@ constexpr std::size_t most_rows_shown = 20;
 
 using Cells = std::vector<std::string>;
 
-std::string cell_text(const Value& cell, const ResultTable::Column& column) {
-  return cell.is(Value::Kind::Number)
-             ? format_metric(cell.as_number(), column.unit.value_or(MetricUnit::Count))
-         : cell.is(Value::Kind::Null) ? "-"
-                                      : cell.as_text();
-}
-
 /// The headings, then the rows that are shown.
-std::vector<Cells> lines_of(const ResultTable& table) {
+std::vector<Cells> row_lines_of(const ResultTable& table) {
   std::vector<Cells> lines(1 + std::min(table.rows.size(), most_rows_shown));
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     lines.front().push_back(table.columns[column].heading);
     for (std::size_t line = 1; line < lines.size(); ++line) {
-      lines[line].push_back(cell_text(table.rows[line - 1].at(column), table.columns[column]));
+      lines[line].push_back(table_cell_text(table.columns[column], table.rows[line - 1].at(column)));
     }
   }
   return lines;
@@ -50,7 +44,7 @@ Table turned(const std::vector<Cells>& lines) {
 
 /// One with many columns and few rows may fit the page only when it is turned.
 std::string table_text(const ResultTable& table) {
-  const std::vector<Cells> lines = lines_of(table);
+  const std::vector<Cells> lines = row_lines_of(table);
   std::vector<Align> alignments;
   alignments.reserve(table.columns.size());
   for (const ResultTable::Column& column : table.columns) {

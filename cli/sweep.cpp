@@ -18,6 +18,7 @@
 #include "sim/files/json_writer.hpp"
 #include "sim/files/output_file.hpp"
 #include "sim/files/to_value.hpp"
+#include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "sim/files/json_writer.hpp"
 #include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
@@ -40,7 +41,7 @@ std::vector<TextColumn> label_columns(const SweepPlan& plan, std::size_t rows) {
     columns.push_back({short_path(*varied[path].path, varied)});
     for (std::size_t row = 0; row < rows; ++row) {
       const Value& value = *plan.grid->settings(plan.cells[row].point)[path].value;
-      columns.back().push_back(shortened(printable(grid_value_text(value)), widest_setting));
+      columns.back().push_back(shortened(printable(text_or_json(value)), widest_setting));
     }
   }
   columns.push_back({"policy"});

@@ -71,10 +71,6 @@ std::string paragraph(std::string_view text, std::size_t width) {
   return lines + '\n';
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_amount(static_cast<double>(count)), noun, count == 1 ? "" : "s");
-}
-
 void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) {
     const std::string why = system_complaint();

@@ -23,9 +23,6 @@ std::string shortened(std::string_view text, std::size_t width);
 /// whole.
 std::string paragraph(std::string_view text, std::size_t width = page_width);
 
-/// "1 seed", "1,024 GPUs".
-std::string counted(std::size_t count, std::string_view noun);
-
 /// Writes to standard output. Throws EnvironmentError.
 void print(std::string_view text);
 

@@ -11,6 +11,7 @@
 #include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/scenario/policy.hpp"
+#include "sim/studies/figures.hpp"
 #include "sim/studies/tuning.hpp"
 
 namespace fleetdrill {

@@ -2,7 +2,7 @@
 
 #include "injectors/arrivals.hpp"
 #include "injectors/node_harm.hpp"
-#include "models/change/profile_setting.hpp"
+#include "models/state/profile_setting.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "injectors/fault_kind.hpp"
-#include "models/telemetry/unit_poisson.hpp"
+#include "models/core/unit_poisson.hpp"
 
 namespace fleetdrill {
 namespace {

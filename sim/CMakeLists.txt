@@ -1,16 +1,16 @@
 fleetdrill_library(engine fleetdrill_network)
 # Private, so that no other target sees SimGrid. An imported target's headers count as system headers.
 target_link_libraries(fleetdrill_engine PRIVATE PkgConfig::SimGrid)
-fleetdrill_library(files fleetdrill_workloads nlohmann_json::nlohmann_json)
+fleetdrill_library(files fleetdrill_injectors fleetdrill_scheduling fleetdrill_serving nlohmann_json::nlohmann_json)
 target_link_libraries(fleetdrill_files PRIVATE ${YAML_CPP_LIBRARIES})
 fleetdrill_library(profiles fleetdrill_files fleetdrill_hardware)
 fleetdrill_embed_files(fleetdrill_profiles sim/profiles/embedded_profiles.hpp
   ${PROJECT_SOURCE_DIR}/scenarios/profiles *.json)
-fleetdrill_library(drill fleetdrill_injectors fleetdrill_scoring)
+fleetdrill_library(drill fleetdrill_files fleetdrill_scoring)
 fleetdrill_library(scenario fleetdrill_drill fleetdrill_profiles fleetdrill_injectors fleetdrill_scoring fleetdrill_cost
   fleetdrill_serving fleetdrill_scheduling fleetdrill_incidents
   fleetdrill_change fleetdrill_power)
-fleetdrill_library(run fleetdrill_scenario)
+fleetdrill_library(run fleetdrill_record fleetdrill_scenario)
 fleetdrill_library(schema fleetdrill_scenario)
 fleetdrill_library(controller fleetdrill_scenario)
 fleetdrill_library(calibration fleetdrill_scenario)
@@ -24,7 +24,7 @@ fleetdrill_library(studies fleetdrill_record fleetdrill_engine fleetdrill_run fl
   EXCEPT figures.cpp statistics.cpp)
 fleetdrill_library(studies/plan fleetdrill_studies)
 fleetdrill_library(studies/hunt fleetdrill_studies)
-fleetdrill_library(gate fleetdrill_studies)
+fleetdrill_library(gate fleetdrill_controller fleetdrill_studies)
 fleetdrill_library(drill/monitoring fleetdrill_studies)
 target_link_libraries(fleetdrill_monitoring PRIVATE PkgConfig::HttpLib)
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/change/profile_setting.hpp"
+#include "models/state/profile_setting.hpp"
 #include "models/topology/part_finder.hpp"
 
 namespace fleetdrill {

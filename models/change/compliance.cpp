@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "models/change/table_cells.hpp"
+#include "models/core/table_cells.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "models/change/profile_setting.hpp"
 #include "models/core/ids.hpp"
 #include "models/core/time_distribution.hpp"
+#include "models/state/profile_setting.hpp"
 
 namespace fleetdrill {
 

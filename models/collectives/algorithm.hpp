@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "models/collectives/collective_op.hpp"
 #include "models/collectives/rank_layout.hpp"
 #include "models/collectives/step_graph.hpp"
+#include "models/hardware/collective_op.hpp"
 
 namespace fleetdrill {
 

@@ -226,4 +226,12 @@ void Fields::reject(std::string_view name, std::string_view why) const {
   input_.below(name, value != nullptr ? *value : input_.value()).reject(why);
 }
 
+void Fields::refuse_keys(std::initializer_list<std::string_view> names, std::string_view why) const {
+  for (const std::string_view name : names) {
+    if (has(name)) {
+      reject(name, why);
+    }
+  }
+}
+
 }  // namespace fleetdrill

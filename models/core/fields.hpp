@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ class Input {
   [[nodiscard]] std::vector<Input> one_or_many() const;
   /// An object whose keys are names that the user chose, in name order.
   [[nodiscard]] std::vector<std::pair<std::string, Input>> named() const;
+  /// The position of this text among the choices.
+  [[nodiscard]] std::size_t choice(const std::vector<std::string>& choices) const;
   /// The position in `kinds` of this object's "kind", which decides what other keys it may have.
   [[nodiscard]] std::size_t kind(const std::vector<std::string>& kinds) const;
 
@@ -55,7 +58,6 @@ class Input {
   [[nodiscard]] Input below(std::string_view key, const Value& value) const;
   [[nodiscard]] std::string located(std::string_view why) const;
   void require(Value::Kind kind, std::string_view wanted) const;
-  [[nodiscard]] std::size_t choice(const std::vector<std::string>& choices) const;
   [[nodiscard]] double number(const Param& param) const;
 
   const Value* value_;
@@ -90,6 +92,8 @@ class Fields {
   [[nodiscard]] const Input& self() const { return input_; }
   /// Blames one key, whether it was written or assumed.
   [[noreturn]] void reject(std::string_view name, std::string_view why) const;
+  /// Blames the first of these keys that is written, if any is.
+  void refuse_keys(std::initializer_list<std::string_view> names, std::string_view why) const;
 
  private:
   [[nodiscard]] const Param& declared(std::string_view name) const;

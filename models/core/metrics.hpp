@@ -75,4 +75,8 @@ inline std::optional<double> mean_of(double total, double count) {
   return count > 0 ? std::optional(total / count) : std::nullopt;
 }
 
+/// Whether the time of a ledger's entry, such as "redone", is lost. That of GPUs which nobody asked for is
+/// not.
+constexpr bool is_lost_time(std::string_view entry) { return entry != "productive" && entry != "idle"; }
+
 }  // namespace fleetdrill

@@ -3,10 +3,10 @@
 #include <array>
 #include <limits>
 
-#include "models/collectives/collective_op.hpp"
-#include "models/collectives/protocol.hpp"
+#include "models/hardware/collective_op.hpp"
 #include "models/hardware/fitted_param.hpp"
 #include "models/hardware/profile_basis.hpp"
+#include "models/hardware/protocol.hpp"
 
 namespace fleetdrill {
 

@@ -146,7 +146,7 @@ std::set<NodeId> IncidentCase::struck_nodes() const {
     for (const ImpairmentId id : setting_.trail.impairments_of(fault)) {
       if (const Impairment& harm = fleet_.state[id];
           harm.active() && (harm.is_outage() || slows_gpu(harm.effect))) {
-        nodes.merge(setting_.capacity.nodes_behind(harm.part));
+        nodes.merge(nodes_behind(fleet_.topology, harm.part));
       }
     }
   }

@@ -17,26 +17,13 @@ SiteCapacity::SiteCapacity(const Fleet& fleet, std::set<JobId> services)
   }
   const auto on_change = [this](ImpairmentId id) {
     if (const Impairment& fault = fleet_.state[id]; fault.is_outage() || slows_gpu(fault.effect)) {
-      std::ranges::for_each(nodes_behind(fault.part), [this](NodeId node) { update(node); });
+      std::ranges::for_each(nodes_behind(fleet_.topology, fault.part), [this](NodeId node) { update(node); });
     }
   };
   fleet.state.began().subscribe(on_change);
   fleet.state.ended().subscribe(on_change);
   fleet.state.amount_changed().subscribe(on_change);
   fleet.allocator.changed().subscribe([this](NodeId node) { update(node); });
-}
-
-std::set<NodeId> SiteCapacity::nodes_behind(Part part) const {
-  const Topology& topology = fleet_.topology;
-  if (const NodeId node = node_of(topology, part); node.valid()) {
-    return {node};
-  }
-  std::set<NodeId> nodes;
-  for (const CableId cable :
-       part.device().valid() ? topology[part.device()].nic_cables : std::vector<CableId>()) {
-    nodes.insert(node_of(topology, Part(cable)));
-  }
-  return nodes;
 }
 
 void SiteCapacity::update(NodeId node) {

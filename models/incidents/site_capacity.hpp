@@ -34,9 +34,6 @@ class SiteCapacity {
   [[nodiscard]] bool serves(NodeId node) const { return nodes_[node.index()].served_last; }
   [[nodiscard]] const Notifier<NodeId>& changed() const { return changed_; }
 
-  /// The nodes whose capacity can depend on the part.
-  [[nodiscard]] std::set<NodeId> nodes_behind(Part part) const;
-
  private:
   struct NodeState {
     double available_gpus = 0;

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "models/core/table_cells.hpp"
+
 namespace fleetdrill {
 namespace {
 
@@ -14,10 +16,8 @@ using Tickets = std::vector<IncidentTicket>;
 
 constexpr std::size_t most_rows = 2000;
 
-Value cell(std::optional<double> number) { return number ? Value::number(*number) : Value::null(); }
-Value cell(std::string_view text) { return Value::text(std::string(text)); }
 Value owner_cell(const IncidentTicket& ticket) {
-  return cell(ticket.owner ? team_name(*ticket.owner) : "nobody");
+  return text_cell(ticket.owner ? team_name(*ticket.owner) : "nobody");
 }
 
 std::optional<double> mean_time_to(const Tickets& tickets, std::optional<double> IncidentTicket::*moment) {
@@ -177,10 +177,10 @@ ResultTable cross_site_table(const Topology& topology, const Metrics& metrics) {
                      {"incidents_from_change", "from change", Count},
                      {"incidents_open", "open at end", Count}}};
   const auto add_row = [&](std::string_view name, const std::string& prefix) {
-    std::vector<Value>& row = table.rows.emplace_back(1, cell(name));
+    std::vector<Value>& row = table.rows.emplace_back(1, text_cell(name));
     for (std::size_t column = 1; column < table.columns.size(); ++column) {
       const auto metric = metrics.find(prefix + "." + table.columns[column].name);
-      row.push_back(metric != metrics.end() ? cell(metric->second) : Value::null());
+      row.push_back(metric != metrics.end() ? figure_cell(metric->second) : Value::null());
     }
   };
   for (const Cluster& site : topology.clusters()) {
@@ -210,11 +210,11 @@ ResultTable incident_table(const Topology& topology, Tickets tickets) {
       tickets, {}, [](const IncidentTicket& one) { return std::pair(one.severity, -one.most_gpus_out); });
   tickets.resize(std::min(tickets.size(), most_rows));
   for (const IncidentTicket& ticket : tickets) {
-    table.rows.push_back({cell(ticket.name), cell(topology[ticket.site].name),
-                          cell(severity_names.at(row_of(ticket.severity))), cell(ticket.opened_s),
-                          ticket.closed_s ? cell(*ticket.closed_s - ticket.opened_s) : Value::null(),
-                          cell(ticket.most_gpus_out), cell(ticket.signals), owner_cell(ticket),
-                          cell(remarks_on(ticket))});
+    table.rows.push_back({text_cell(ticket.name), text_cell(topology[ticket.site].name),
+                          text_cell(severity_names.at(row_of(ticket.severity))), figure_cell(ticket.opened_s),
+                          ticket.closed_s ? figure_cell(*ticket.closed_s - ticket.opened_s) : Value::null(),
+                          figure_cell(ticket.most_gpus_out), figure_cell(ticket.signals), owner_cell(ticket),
+                          text_cell(remarks_on(ticket))});
   }
   return table;
 }
@@ -232,13 +232,14 @@ ResultTable handover_table(const Topology& topology, const std::vector<OpenIncid
   for (auto [time_s, tickets] : listings) {
     std::ranges::stable_sort(tickets, {}, &IncidentTicket::severity);
     for (const IncidentTicket& ticket : tickets) {
-      table.rows.push_back({cell(time_s), cell(ticket.name), cell(topology[ticket.site].name),
-                            cell(severity_names.at(row_of(ticket.severity))), cell(time_s - ticket.opened_s),
-                            owner_cell(ticket), cell(remarks_on(ticket))});
+      table.rows.push_back(
+          {figure_cell(time_s), text_cell(ticket.name), text_cell(topology[ticket.site].name),
+           text_cell(severity_names.at(row_of(ticket.severity))), figure_cell(time_s - ticket.opened_s),
+           owner_cell(ticket), text_cell(remarks_on(ticket))});
     }
     if (tickets.empty()) {
-      table.rows.emplace_back(table.columns.size()).front() = cell(time_s);
-      table.rows.back().back() = cell("none was open");
+      table.rows.emplace_back(table.columns.size()).front() = figure_cell(time_s);
+      table.rows.back().back() = text_cell("none was open");
     }
   }
   return table;

@@ -5,23 +5,6 @@
 #include <utility>
 
 namespace fleetdrill {
-namespace {
-
-/// The nodes that may be unable to work while the part is dead.
-std::set<NodeId> nodes_cut_off(const Topology& topology, Part part) {
-  if (const NodeId node = node_of(topology, part); node.valid()) {
-    return {node};
-  }
-  std::set<NodeId> nodes;
-  if (part.device().valid()) {
-    for (const CableId cable : topology[part.device()].nic_cables) {
-      nodes.insert(node_of(topology, Part(cable)));
-    }
-  }
-  return nodes;
-}
-
-}  // namespace
 
 Examiner::Examiner(const Site& site, RepairShop& shop, Cordon cordon)
     : site_(site), fleet_(site.fleet), shop_(shop), cordon_(std::move(cordon)) {}
@@ -51,7 +34,7 @@ void Examiner::diagnose(std::span<const NodeId> nodes, const std::vector<LinkId>
   for (const Effect effect : {Effect::Crash, Effect::Capacity}) {
     for (const ImpairmentId id : state.active(effect)) {
       for (const NodeId node :
-           state[id].is_outage() ? nodes_cut_off(fleet_.topology, state[id].part) : std::set<NodeId>()) {
+           state[id].is_outage() ? nodes_behind(fleet_.topology, state[id].part) : std::set<NodeId>()) {
         if (examined[node.index()] && std::ranges::count(state.outages_of(node), id) > 0) {
           outages[id].push_back(node);
         }

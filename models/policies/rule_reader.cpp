@@ -77,16 +77,6 @@ const Section& rule_section() {
   return section;
 }
 
-template <typename Names>
-std::size_t position_in(const Names& names, const Input& input) {
-  const auto found = std::ranges::find(names, input.text());
-  if (found == names.end()) {
-    input.reject(
-        fmt::format("{} is not known. {}", quote(input.text()), suggest(input.text(), strings_of(names))));
-  }
-  return static_cast<std::size_t>(found - names.begin());
-}
-
 void refuse_unless(bool applies, const Fields& fields, std::string_view key) {
   if (!applies && fields.has(key)) {
     fields.reject(key, fmt::format("it does not apply to the signal '{}'", fields.text("signal")));
@@ -95,7 +85,7 @@ void refuse_unless(bool applies, const Fields& fields, std::string_view key) {
 
 void read_xids(const Input& input, PolledWatch& watch) {
   if (input.value().is(Value::Kind::Text)) {
-    watch.xid_group = static_cast<XidGroup>(position_in(xid_groups, input));
+    watch.xid_group = static_cast<XidGroup>(input.choice(strings_of(xid_groups)));
     return;
   }
   watch.xid_group = XidGroup::Listed;
@@ -181,7 +171,7 @@ std::string_view mismatch(ActionKind action, const Watch& watch) {
 std::vector<ActionKind> read_actions(const Fields& fields, const Watch& watch) {
   std::vector<ActionKind> actions;
   for (const Input& item : fields.input("actions").one_or_many()) {
-    actions.push_back(static_cast<ActionKind>(position_in(action_names, item)));
+    actions.push_back(static_cast<ActionKind>(item.choice(strings_of(action_names))));
     if (const std::string_view lacking = mismatch(actions.back(), watch); !lacking.empty()) {
       item.reject(fmt::format("'{}' acts on {}, and this rule's alerts point to none", item.text(), lacking));
     }

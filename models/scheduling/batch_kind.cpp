@@ -8,6 +8,7 @@
 #include "models/scheduling/batch_workload.hpp"
 #include "models/scheduling/job_reader.hpp"
 #include "models/scheduling/job_sections.hpp"
+#include "models/workloads/job_timeouts.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -20,9 +21,8 @@ const Section& timeouts_section() {
       "workloads.NAME.timeouts, of kind batch",
       "The defaults are NCCL's, PyTorch's and torchft's.",
       {
-          {"transport", ParamType::Time,
-           "A connection cut for less than this stalls a job; cut for longer, the job hangs", "30s"},
-          {"watchdog", ParamType::Time, "A hung job dies this long after its progress stopped", "10min"},
+          transport_timeout_param(),
+          watchdog_timeout_param(),
           {"heartbeat", ParamType::Time, "An elastic job drops a node that has been silent this long", "5s"},
       }};
   return section;

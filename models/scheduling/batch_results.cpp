@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/table_cells.hpp"
 #include "models/scheduling/batch_books.hpp"
 
 namespace fleetdrill {
@@ -29,10 +30,6 @@ double hours_of(const GpuLedger& ledger, std::initializer_list<GpuUse> uses) {
   }
   // What was all rolled back may leave a trace of rounding.
   return std::max(0.0, gpu_s) / hour_s;
-}
-
-Value cell(std::optional<double> number) {
-  return number && std::isfinite(*number) ? Value::number(*number) : Value::null();
 }
 
 bool agree(double first, double second) { return std::abs(first - second) <= 1e-8 * second + 1e-3; }
@@ -185,11 +182,12 @@ ResultTable BatchBooks::tenant_table(const std::vector<Summary>& tenants) const 
   std::ranges::stable_sort(order, {}, [this](std::size_t tenant) { return -total_of(by_tenant_[tenant]); });
   for (const std::size_t tenant : order) {
     const GpuLedger& ledger = by_tenant_[tenant];
-    table.rows.push_back({Value::text(pool_.tenants[tenant].name), cell(tenants[tenant].submitted),
-                          cell(tenants[tenant].mean_wait_s()), cell(total_of(ledger) / hour_s),
-                          cell(hours_of(ledger, {Productive})), cell(hours_of(ledger, {Slowed})),
-                          cell(hours_of(ledger, {Checkpoint, Checking, Starting, Unused})),
-                          cell(hours_of(ledger, {Stalled, Recovering, Redone, Corrupt}))});
+    table.rows.push_back({Value::text(pool_.tenants[tenant].name), figure_cell(tenants[tenant].submitted),
+                          figure_cell(tenants[tenant].mean_wait_s()), figure_cell(total_of(ledger) / hour_s),
+                          figure_cell(hours_of(ledger, {Productive})),
+                          figure_cell(hours_of(ledger, {Slowed})),
+                          figure_cell(hours_of(ledger, {Checkpoint, Checking, Starting, Unused})),
+                          figure_cell(hours_of(ledger, {Stalled, Recovering, Redone, Corrupt}))});
   }
   return table;
 }
@@ -209,9 +207,9 @@ ResultTable BatchBooks::size_table(double now_s) const {
   const std::vector<Summary> sizes = summarise(std::numeric_limits<int>::digits, power_of, now_s);
   for (std::size_t power = 0; power < sizes.size(); ++power) {
     if (const Summary& size = sizes[power]; size.submitted > 0) {
-      table.rows.push_back({cell(std::exp2(power)), cell(size.submitted),
-                            cell(size.count(JobFate::Completed)), cell(size.mean_wait_s()),
-                            cell(size.wait_s(0.95)), cell(size.wait_s(1))});
+      table.rows.push_back({figure_cell(std::exp2(power)), figure_cell(size.submitted),
+                            figure_cell(size.count(JobFate::Completed)), figure_cell(size.mean_wait_s()),
+                            figure_cell(size.wait_s(0.95)), figure_cell(size.wait_s(1))});
     }
   }
   return table;
@@ -240,8 +238,8 @@ ResultTable BatchBooks::job_table(double now_s) const {
     const JobClaim& claim = jobs_[job].claim;
     table.rows.push_back(
         {Value::text(name_of(BatchJobId(job))), Value::text(pool_.tenants[claim.tenant].name),
-         cell(claim.gpus), cell(claim.submit_s), cell(records_[job].start_s), cell(waited_s(job)),
-         cell(records_[job].end_s),
+         figure_cell(claim.gpus), figure_cell(claim.submit_s), figure_cell(records_[job].start_s),
+         figure_cell(waited_s(job)), figure_cell(records_[job].end_s),
          Value::text(std::string(fate_names.at(static_cast<std::size_t>(records_[job].fate))))});
   }
   return table;

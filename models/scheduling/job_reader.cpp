@@ -18,14 +18,6 @@ std::string printable(const std::string& name) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
-void refuse_keys(const Fields& fields, std::initializer_list<std::string_view> keys, std::string_view why) {
-  for (const std::string_view key : keys) {
-    if (fields.has(key)) {
-      fields.reject(key, why);
-    }
-  }
-}
-
 void read_step_into(const Input& input, JobWork& work) {
   const Fields step(input, batch_step_section());
   work.compute_s = step.number("compute");
@@ -100,7 +92,7 @@ void read_overestimate(const Fields& fields, JobSource& source) {
   if (!fields.has("overestimate")) {
     return;
   }
-  refuse_keys(fields, {"time_limit"}, "'overestimate' gives the limit too. Keep one of the two");
+  fields.refuse_keys({"time_limit"}, "'overestimate' gives the limit too. Keep one of the two");
   const std::vector<Input> ends = fields.input("overestimate").one_or_many();
   const Param factor{"", ParamType::Number, "", "", {.high = 1e6, .above_low = true}};
   if (ends.empty() || ends.size() > 2 || ends.front().read(factor) > ends.back().read(factor)) {
@@ -184,14 +176,14 @@ class JobReader {
     source.pattern.name = printable(text_or_nothing(fields, "name"));
     read_owners(fields, claim);
     if (fields.has("rate")) {
-      refuse_keys(fields, {"count"}, "jobs come either at a 'rate' or all at once. Keep one of the two");
+      fields.refuse_keys({"count"}, "jobs come either at a 'rate' or all at once. Keep one of the two");
       source.rate_per_s = fields.number("rate");
       source.until_s = fields.optional_number("until").value_or(infinity);
       if (source.until_s <= claim.submit_s) {
         fields.reject("until", "it must be after 'at'");
       }
     } else {
-      refuse_keys(fields, {"until"}, "it ends a 'rate', and there is none");
+      fields.refuse_keys({"until"}, "it ends a 'rate', and there is none");
       source.count = fields.has("count") ? fields.integer("count") : 1;
     }
     source.sizes = read_sizes(fields.input("gpus"));
@@ -203,8 +195,8 @@ class JobReader {
                                 partition.name, std::ssize(partition.nodes) * pool_.pool().node_gpus));
     }
     if (!partition.is_elastic) {
-      refuse_keys(fields, {"min_gpus"},
-                  fmt::format("the partition {} is coupled, so its jobs cannot shrink", partition.name));
+      fields.refuse_keys({"min_gpus"}, fmt::format("the partition {} is coupled, so its jobs cannot shrink",
+                                                   partition.name));
     }
     if (claim.min_gpus > claim.gpus) {
       fields.reject("min_gpus", "it is more than 'gpus'");
@@ -243,8 +235,8 @@ class JobReader {
   }
 
   void read_file(const Fields& fields) {
-    refuse_keys(fields, {"rate", "until", "count", "name", "gpus", "steps", "run_time"},
-                "the 'file' gives this for each of its jobs");
+    fields.refuse_keys({"rate", "until", "count", "name", "gpus", "steps", "run_time"},
+                       "the 'file' gives this for each of its jobs");
     const JobSource common = read_common(fields);
     const std::string tenant = text_or_nothing(fields, "tenant");
     const std::string partition = text_or_nothing(fields, "partition");

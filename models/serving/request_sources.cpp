@@ -12,7 +12,6 @@ namespace fleetdrill {
 namespace {
 
 constexpr std::size_t most_sources = 256;
-constexpr std::size_t most_daily_steps = 288;
 constexpr int quantiles_of_lengths = 2048;
 constexpr Range token_counts{1, most_request_tokens};
 
@@ -81,42 +80,26 @@ const Section& tokens_section() {
   return section;
 }
 
-std::vector<RequestRateStep> read_wave(const Fields& wave) {
+std::vector<DailyStep> read_wave(const Fields& wave) {
   const double peak_s = wave.number("peak");
   const double trough = wave.number("trough");
-  std::vector<RequestRateStep> steps;
+  std::vector<DailyStep> steps;
   steps.reserve(24);
   for (int hour = 0; hour < 24; ++hour) {
     const double height = (1 + std::cos(2 * std::numbers::pi * hour / 24)) / 2;
     steps.push_back({std::fmod(peak_s + day_s + (hour - 0.5) * hour_s, day_s), std::lerp(trough, 1, height)});
   }
-  std::ranges::sort(steps, {}, &RequestRateStep::at_s);
+  std::ranges::sort(steps, {}, &DailyStep::at_s);
   return steps;
 }
 
-std::vector<RequestRateStep> read_steps(const Input& daily) {
-  std::vector<RequestRateStep> steps;
-  for (const Input& input : daily.list()) {
-    const Fields fields(input, step_section());
-    const RequestRateStep step{fields.number("at"), fields.number("to")};
-    if (step.at_s >= day_s || (!steps.empty() && step.at_s <= steps.back().at_s)) {
-      fields.reject("at", "the steps of a day must be in order, and earlier than 24h");
-    }
-    steps.push_back(step);
-  }
-  if (steps.empty() || steps.size() > most_daily_steps) {
-    daily.reject(fmt::format("a day has from 1 to {} steps, not {}", most_daily_steps, steps.size()));
-  }
-  return steps;
-}
-
-std::vector<RequestRateStep> read_daily(const Fields& source) {
+std::vector<DailyStep> read_daily(const Fields& source) {
   if (!source.has("daily")) {
-    return {RequestRateStep()};
+    return {DailyStep()};
   }
   const Input daily = source.input("daily");
-  std::vector<RequestRateStep> steps =
-      daily.value().is(Value::Kind::Map) ? read_wave(Fields(daily, wave_section())) : read_steps(daily);
+  std::vector<DailyStep> steps = daily.value().is(Value::Kind::Map) ? read_wave(Fields(daily, wave_section()))
+                                                                    : read_daily_steps(daily, step_section());
   if (steps.front().at_s > 0) {
     steps.insert(steps.begin(), {0, steps.back().share});
   }
@@ -124,7 +107,7 @@ std::vector<RequestRateStep> read_daily(const Fields& source) {
 }
 
 /// The time at the whole rate that brings as many requests.
-double full_rate_s(const std::vector<RequestRateStep>& daily, double duration_s) {
+double full_rate_s(const std::vector<DailyStep>& daily, double duration_s) {
   const double days = std::floor(duration_s / day_s);
   double total_s = 0;
   for (std::size_t step = 0; step < daily.size(); ++step) {
@@ -164,14 +147,6 @@ std::vector<std::uint32_t> read_lengths(const Fields& source, std::string_view k
   return lognormal_lengths(mean_tokens, fields.number("sigma", sigma));
 }
 
-void refuse_keys(const Fields& source, std::initializer_list<std::string_view> keys, std::string_view why) {
-  for (const std::string_view key : keys) {
-    if (source.has(key)) {
-      source.reject(key, why);
-    }
-  }
-}
-
 void measure_lengths(RequestSource& source) {
   const auto mean = [](const auto& items, const auto& tokens) {
     double total = 0;
@@ -190,8 +165,9 @@ void measure_lengths(RequestSource& source) {
 }
 
 void read_replay(const Fields& fields, const WorkloadSetting& setting, RequestSource& source) {
-  refuse_keys(fields, {"rate", "daily", "prompt_tokens", "output_tokens", "lengths"},
-              "the 'file' gives the times and the lengths. To draw only lengths from it, name it 'lengths'");
+  fields.refuse_keys(
+      {"rate", "daily", "prompt_tokens", "output_tokens", "lengths"},
+      "the 'file' gives the times and the lengths. To draw only lengths from it, name it 'lengths'");
   source.replay = setting.files().requests(fields.input("file"));
   const auto& rows = source.replay->rows;
   const auto end = std::ranges::lower_bound(rows, setting.duration_s(), {}, &RequestTrace::Row::at_s);
@@ -208,11 +184,11 @@ void read_rate(const Fields& fields, const WorkloadSetting& setting, bool has_mo
   source.daily = read_daily(fields);
   source.expected_requests = source.rate_per_s * full_rate_s(source.daily, setting.duration_s());
   if (!has_model) {
-    refuse_keys(fields, {"prompt_tokens", "output_tokens", "lengths"},
-                "a measured 'service' time is the same for every length. Give a 'model' in its place");
+    fields.refuse_keys({"prompt_tokens", "output_tokens", "lengths"},
+                       "a measured 'service' time is the same for every length. Give a 'model' in its place");
     source.prompts = source.outputs = {1};
   } else if (fields.has("lengths")) {
-    refuse_keys(fields, {"prompt_tokens", "output_tokens"}, "'lengths' gives the lengths already");
+    fields.refuse_keys({"prompt_tokens", "output_tokens"}, "'lengths' gives the lengths already");
     source.lengths = setting.files().requests(fields.input("lengths"));
   } else {
     source.prompts = read_lengths(fields, "prompt_tokens", "1155", "0.81");

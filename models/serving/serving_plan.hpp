@@ -10,17 +10,12 @@
 #include "models/serving/inference_times.hpp"
 #include "models/serving/request_trace.hpp"
 #include "models/topology/topology.hpp"
+#include "models/workloads/daily_steps.hpp"
 
 namespace fleetdrill {
 
 enum class RequestPriority : std::uint8_t { Low, Normal, High };
 inline constexpr std::array<std::string_view, 3> request_priority_names = {"low", "normal", "high"};
-
-/// From this time of day on, the share of its rate at which a source sends.
-struct RequestRateStep {
-  double at_s = 0;
-  double share = 1;
-};
 
 /// One entry of a workload's `requests`.
 struct RequestSource {
@@ -32,7 +27,7 @@ struct RequestSource {
   std::shared_ptr<const RequestTrace> replay;
   double rate_per_s = 0;
   /// In order, and the first is at 0.
-  std::vector<RequestRateStep> daily;
+  std::vector<DailyStep> daily;
   /// Lengths are drawn from the rows of `lengths`, or without it from each list by itself.
   std::shared_ptr<const RequestTrace> lengths;
   std::vector<std::uint32_t> prompts;

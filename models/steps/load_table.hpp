@@ -7,21 +7,9 @@
 #include <vector>
 
 #include "models/collectives/step_graph.hpp"
+#include "models/topology/cable_bundles.hpp"
 
 namespace fleetdrill {
-
-class Topology;
-
-/// Consecutive cables that mostly carry the same load, because traffic is split evenly over them.
-struct CableBundle {
-  CableId first;
-  std::uint32_t count = 0;
-
-  [[nodiscard]] std::size_t end() const { return first.index() + count; }
-};
-
-/// The uplinks of each spine, in the order of their cables.
-std::vector<CableBundle> spine_uplink_bundles(const Topology& topology);
 
 /// How many flows of one exchange cross each link, and which link holds each group back the most.
 ///

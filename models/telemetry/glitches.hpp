@@ -1,7 +1,7 @@
 #pragma once
 
+#include "models/core/unit_poisson.hpp"
 #include "models/telemetry/sensor.hpp"
-#include "models/telemetry/unit_poisson.hpp"
 
 namespace fleetdrill {
 

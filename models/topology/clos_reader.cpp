@@ -1,12 +1,12 @@
 #include "models/topology/clos_reader.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "models/topology/clos_fabric.hpp"
 #include "models/topology/fabric_keys.hpp"
 
@@ -30,10 +30,8 @@ struct Uplinks {
 
 /// 0 unless it is a number above 0.
 double ratio_term(std::string_view text) {
-  double term = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, term);
-  return error == std::errc() && end == last && term >= 1e-6 && term <= 1e6 ? term : 0;
+  const double term = parse_number(text).value_or(0);
+  return term >= 1e-6 && term <= 1e6 ? term : 0;
 }
 
 double read_ratio(const Input& input) {

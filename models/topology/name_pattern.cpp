@@ -2,24 +2,17 @@
 
 #include <algorithm>
 #include <bitset>
-#include <charconv>
 #include <optional>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 
 namespace fleetdrill {
 namespace {
 
 constexpr std::size_t longest_name = 255;
-
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
-}
 
 std::vector<std::pair<std::uint64_t, std::uint64_t>> read_ranges(std::string_view list) {
   std::string text(list);
@@ -29,8 +22,9 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> read_ranges(std::string_vie
     const std::size_t comma = std::min(text.find(',', start), text.size());
     const std::string_view range = std::string_view(text).substr(start, comma - start);
     const std::size_t dash = range.find('-');
-    const auto low = whole_number(range.substr(0, dash));
-    const auto high = dash == std::string_view::npos ? low : whole_number(range.substr(dash + 1));
+    const auto low = parse_number<std::uint64_t>(range.substr(0, dash));
+    const auto high =
+        dash == std::string_view::npos ? low : parse_number<std::uint64_t>(range.substr(dash + 1));
     if (!low || !high || *low > *high) {
       throw InputError(fmt::format("{} is not a number or a rising range, as in [0-3,7]", quote(range)));
     }
@@ -72,7 +66,7 @@ bool NamePattern::Token::accepts(std::string_view piece) const {
   if (ranges.empty()) {
     return anything || piece == text;
   }
-  const auto number = whole_number(piece);
+  const auto number = parse_number<std::uint64_t>(piece);
   if (!number) {
     return false;
   }

@@ -1,6 +1,9 @@
 #include "models/topology/part.hpp"
 
 #include <algorithm>
+#include <iterator>
+
+#include "models/core/sorted.hpp"
 
 namespace fleetdrill {
 
@@ -76,6 +79,28 @@ std::vector<Part> conduits_of(const Topology& topology, CableId cable) {
     }
   }
   return conduits;
+}
+
+std::set<NodeId> nodes_behind(const Topology& topology, Part part) {
+  if (const NodeId node = node_of(topology, part); node.valid()) {
+    return {node};
+  }
+  std::set<NodeId> nodes;
+  if (part.device().valid()) {
+    for (const CableId cable : topology[part.device()].nic_cables) {
+      nodes.insert(node_of(topology, Part(cable)));
+    }
+  }
+  return nodes;
+}
+
+std::vector<CableId> nic_cables_of(const Topology& topology, NodeId node) {
+  std::vector<CableId> cables;
+  for (const GpuId gpu : gpus_of(topology, Part(node))) {
+    std::ranges::copy(topology.nic_cables_of(gpu), std::back_inserter(cables));
+  }
+  sort_unique(cables);
+  return cables;
 }
 
 }  // namespace fleetdrill

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,5 +57,11 @@ std::vector<CableId> cables_of(const Topology& topology, Part part);
 
 /// The conduits that a cable lies in. A fault on any of them is a fault on the cable.
 std::vector<Part> conduits_of(const Topology& topology, CableId cable);
+
+/// The nodes that may be unable to work while the part is dead.
+std::set<NodeId> nodes_behind(const Topology& topology, Part part);
+
+/// Sorted, and each once, even where GPUs share a NIC.
+std::vector<CableId> nic_cables_of(const Topology& topology, NodeId node);
 
 }  // namespace fleetdrill

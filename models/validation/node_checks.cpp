@@ -28,15 +28,6 @@ std::optional<double> peer_baseline(std::vector<double> shares, double tolerance
   return shares.size() >= fewest_peers ? std::optional(shares[shares.size() / 2]) : std::nullopt;
 }
 
-std::vector<CableId> nic_cables_of(const Topology& topology, NodeId node) {
-  std::vector<CableId> cables;
-  for (const GpuId gpu : gpus_of(topology, Part(node))) {
-    std::ranges::copy(topology.nic_cables_of(gpu), std::back_inserter(cables));
-  }
-  sort_unique(cables);
-  return cables;
-}
-
 NodeChecks::NodeChecks(const Topology& topology, const ProbePlan& plan, Bench& bench,
                        std::span<const NodeId> nodes, ProbeReport& report)
     : topology_(topology), plan_(plan), bench_(bench), report_(report), has_peers_(nodes.size() > 1) {

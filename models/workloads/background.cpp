@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "models/routing/wan_paths.hpp"
+#include "models/workloads/daily_steps.hpp"
 #include "models/workloads/workload_kind.hpp"
 
 namespace fleetdrill {
@@ -12,13 +13,6 @@ namespace {
 
 /// How often in a run a latency-sensitive stream measures its queueing delay.
 constexpr std::uint64_t probes_in_run = 1000;
-constexpr std::size_t most_daily_steps = 288;
-
-struct DailyStep {
-  /// From midnight.
-  double at_s = 0;
-  double share = 1;
-};
 
 struct BackgroundPlan {
   /// The two ends of each flow.
@@ -124,26 +118,6 @@ const Section& daily_section() {
   return section;
 }
 
-std::vector<DailyStep> read_daily(const Fields& workload) {
-  if (!workload.has("daily")) {
-    return {DailyStep()};
-  }
-  std::vector<DailyStep> steps;
-  for (const Input& input : workload.list("daily")) {
-    const Fields fields(input, daily_section());
-    const DailyStep step{fields.number("at"), fields.number("to")};
-    if (step.at_s >= day_s || (!steps.empty() && step.at_s <= steps.back().at_s)) {
-      fields.reject("at", "the steps of a day must be in order, and earlier than 24h");
-    }
-    steps.push_back(step);
-  }
-  if (steps.empty() || steps.size() > most_daily_steps) {
-    workload.reject("daily",
-                    fmt::format("a day has from 1 to {} steps, not {}", most_daily_steps, steps.size()));
-  }
-  return steps;
-}
-
 bool names_cluster(const Input& end) { return end.text().find('/') == std::string::npos; }
 
 std::vector<GpuId> read_end(const Input& end, const PartFinder& finder) {
@@ -162,7 +136,8 @@ WorkloadSpec read_background(const Fields& fields, WorkloadSetting& setting) {
   const Topology& topology = setting.topology();
   BackgroundPlan plan{.wan_only = names_cluster(fields.input("from")),
                       .bytes_per_s = fields.number("rate"),
-                      .daily = read_daily(fields)};
+                      .daily = fields.has("daily") ? read_daily_steps(fields.input("daily"), daily_section())
+                                                   : std::vector{DailyStep()}};
   if (names_cluster(fields.input("to")) != plan.wan_only) {
     fields.reject("to", "'from' and 'to' must both name a cluster, or both name GPUs");
   }

@@ -5,6 +5,7 @@
 
 #include "models/steps/detailed_limit.hpp"
 #include "models/topology/storage.hpp"
+#include "models/workloads/job_timeouts.hpp"
 #include "models/workloads/training_job.hpp"
 #include "models/workloads/workload_kind.hpp"
 
@@ -35,9 +36,8 @@ const Section& timeouts_section() {
       "workloads.NAME.timeouts",
       "The defaults are NCCL's and PyTorch's.",
       {
-          {"transport", ParamType::Time,
-           "A connection cut for less than this stalls the job; cut for longer, the job hangs", "30s"},
-          {"watchdog", ParamType::Time, "A hung job dies this long after its progress stopped", "10min"},
+          transport_timeout_param(),
+          watchdog_timeout_param(),
           {"storage", ParamType::Time,
            "A job dies once it has waited this long for a store or a peer that is down. Default: `watchdog`"},
       }};

@@ -107,6 +107,7 @@ void TrainingJob::regroup(bool admits) {
   }
 }
 
+// Reports read "N of M" from the last clause of these two events' details, also in stored records.
 std::vector<ReplicaDrop> TrainingJob::drop_leavers() {
   std::vector<ReplicaDrop> drops;
   for (const auto& [group, move] : roster_.let_leave()) {

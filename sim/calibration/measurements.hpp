@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "models/collectives/collective_op.hpp"
 #include "models/core/value.hpp"
+#include "models/hardware/collective_op.hpp"
 #include "models/hardware/compute_model.hpp"
 #include "models/workloads/transformer.hpp"
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "models/core/numbers.hpp"
 #include "sim/files/text.hpp"
 
 namespace fleetdrill {

@@ -6,14 +6,10 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/files/text.hpp"
 
 namespace fleetdrill {
-namespace {
-
-bool starts_with_number(std::string_view cell) { return !cell.empty() && is_digit(cell.front()); }
-
-}  // namespace
 
 NumberTable::NumberTable(std::string_view text, const std::vector<CsvColumn>& columns,
                          const FileReading& reading)
@@ -41,7 +37,7 @@ void NumberTable::refuse(const CsvRow& row, std::size_t column, std::string_view
 std::string NumberTable::plain(const CsvRow& row, std::size_t column) const {
   const std::string& cell = row.cells[column];
   try {
-    return starts_with_number(cell) ? style_.plain(cell) : cell;
+    return starts_with_digit(cell) ? style_.plain(cell) : cell;
   } catch (const InputError& error) {
     refuse(row, column, error.what());
   }

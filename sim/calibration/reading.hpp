@@ -53,10 +53,6 @@ class FileReading {
   Harvest* harvest_;
 };
 
-/// A finite number that is all of `text`.
-std::optional<double> parse_number(std::string_view text);
-
-std::vector<std::string_view> lines_of(std::string_view text);
 std::vector<std::string_view> words_of(std::string_view line, std::string_view separators = " \t");
 
 /// From any tool's spelling, such as "allreduce", "AllToAll" or "sendrecv_perf".

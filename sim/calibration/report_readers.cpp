@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "models/core/numbers.hpp"
 #include "sim/calibration/readers.hpp"
 #include "sim/files/text.hpp"
 

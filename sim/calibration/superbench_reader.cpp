@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "models/core/numbers.hpp"
 #include "sim/calibration/readers.hpp"
 #include "sim/files/text.hpp"
 

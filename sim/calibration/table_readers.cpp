@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/calibration/number_table.hpp"
 #include "sim/calibration/readers.hpp"
 

@@ -96,7 +96,7 @@ class ControllerRun : public FacetRun {
     std::vector<std::string> names = names_of(signal_specs);
     names.emplace_back(traffic_signal);
     for (const Input& name : signals) {
-      if (const std::size_t signal = read_controller_choice(name, names); signal < signal_specs.size()) {
+      if (const std::size_t signal = name.choice(names); signal < signal_specs.size()) {
         samples_.attach(static_cast<Signal>(signal));
       } else {
         meters_traffic_ = true;
@@ -129,7 +129,7 @@ class ControllerRun : public FacetRun {
   void listen_for(const std::vector<Input>& notices) {
     const std::vector<std::string> known(controller_notices.begin(), controller_notices.end());
     for (const Input& notice : notices) {
-      wanted_notices_.insert(known[read_controller_choice(notice, known)]);
+      wanted_notices_.insert(known[notice.choice(known)]);
     }
     fleet_.timeline.added().subscribe([this](const Event& event) {
       if (event.kind == EventKind::Signal) {

@@ -79,7 +79,7 @@ void ControllerDecisions::act(const Fields& command, MessageEvidence& evidence) 
   const Alert targets = follows_alert ? evidence.alert : targets_of(command);
   std::vector<ActionKind> actions;
   for (const Input& action : command.input("actions").one_or_many()) {
-    actions.push_back(static_cast<ActionKind>(read_controller_choice(action, known_actions)));
+    actions.push_back(static_cast<ActionKind>(action.choice(known_actions)));
     // As in a rule, one list of actions may serve alerts that point to different things.
     if (const std::string_view lacking = lacking_target(actions.back(), targets);
         !lacking.empty() && !follows_alert) {

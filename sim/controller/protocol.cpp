@@ -107,14 +107,6 @@ const std::string& read_controller_name(const Input& name) {
   return text;
 }
 
-std::size_t read_controller_choice(const Input& input, const std::vector<std::string>& choices) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(choices, input.text()) - choices.begin());
-  if (position == choices.size()) {
-    input.reject(fmt::format("{} is not known. {}", quote(input.text()), suggest(input.text(), choices)));
-  }
-  return position;
-}
-
 Value map_of_entries(std::vector<std::pair<std::string, Value>> entries) {
   std::ranges::sort(entries, {}, &std::pair<std::string, Value>::first);
   Value map = Value::map();

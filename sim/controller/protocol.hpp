@@ -34,9 +34,6 @@ std::pair<ControllerCommand, Fields> read_controller_command(const Input& comman
 /// A watch's, a timer's or a decision's. It goes into metrics' names and onto the timeline.
 const std::string& read_controller_name(const Input& name);
 
-/// The position of the text among the choices.
-std::size_t read_controller_choice(const Input& input, const std::vector<std::string>& choices);
-
 /// For entries in any order, which `Value::set` would take quadratic time over.
 Value map_of_entries(std::vector<std::pair<std::string, Value>> entries);
 

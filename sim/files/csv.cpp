@@ -46,14 +46,6 @@ bool is_ruling(const CsvRow& row) {
   });
 }
 
-bool starts_with_digit(const std::string& cell) { return !cell.empty() && is_digit(cell.front()); }
-
-std::string letters_and_digits(std::string_view text) {
-  std::string kept = ascii_lowercase(text);
-  std::erase_if(kept, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
-  return kept;
-}
-
 struct Heading {
   /// The position of its name among the column's names.
   std::size_t rank = 0;

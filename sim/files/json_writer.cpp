@@ -102,4 +102,8 @@ std::string to_json(const Value& value, JsonLayout layout) {
   return json;
 }
 
+std::string text_or_json(const Value& value) {
+  return value.is(Value::Kind::Text) ? value.as_text() : to_json(value, JsonLayout::OneLine);
+}
+
 }  // namespace fleetdrill

@@ -17,4 +17,7 @@ enum class JsonLayout : std::uint8_t {
 /// end. A number that is not finite is a bug, and throws InternalError.
 std::string to_json(const Value& value, JsonLayout layout = JsonLayout::Indented);
 
+/// A string as it is, and anything else as JSON on one line.
+std::string text_or_json(const Value& value);
+
 }  // namespace fleetdrill

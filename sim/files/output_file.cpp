@@ -37,11 +37,6 @@ class SignalsHeld {
   sigset_t before_{};
 };
 
-[[noreturn]] void refuse(const fs::path& path) {
-  const std::string why = system_complaint();
-  throw EnvironmentError(fmt::format("cannot write {}: {}", path.string(), why));
-}
-
 /// A hidden file that is removed again unless it is published.
 class Draft {
  public:
@@ -52,7 +47,7 @@ class Draft {
       path_ = folder / fmt::format(".fleetdrill-{}-{}.tmp", getpid(), attempt);
       file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, read_and_write));
       if (!file_.valid() && errno != EEXIST) {
-        refuse(purpose_);
+        refuse_to_write(purpose_);
       }
     }
   }
@@ -62,13 +57,13 @@ class Draft {
 
   void write(std::string_view content) const {
     if (!write_all(file_.number(), content)) {
-      refuse(purpose_);
+      refuse_to_write(purpose_);
     }
   }
 
   void publish() const {
     if (fsync(file_.number()) != 0 || rename(path_.c_str(), purpose_.c_str()) != 0) {
-      refuse(purpose_);
+      refuse_to_write(purpose_);
     }
   }
 
@@ -87,7 +82,7 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
     // Renaming would replace a pipe or a device, such as /dev/null, instead of writing to it.
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!stream.valid() || !write_all(stream.number(), content)) {
-      refuse(path);
+      refuse_to_write(path);
     }
     return;
   }
@@ -105,6 +100,11 @@ void prepare_output_folder(const fs::path& folder) {
     throw EnvironmentError(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
   }
   Draft(folder, folder).write("\n");
+}
+
+void refuse_to_write(const fs::path& path) {
+  const std::string why = system_complaint();
+  throw EnvironmentError(fmt::format("cannot write {}: {}", path.string(), why));
 }
 
 }  // namespace fleetdrill

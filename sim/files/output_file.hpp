@@ -13,4 +13,7 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
 /// done in vain. Throws EnvironmentError.
 void prepare_output_folder(const std::filesystem::path& folder);
 
+/// Throws EnvironmentError with the cause for which the last system call failed.
+[[noreturn]] void refuse_to_write(const std::filesystem::path& path);
+
 }  // namespace fleetdrill

@@ -63,4 +63,20 @@ std::string ascii_lowercase(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+std::string letters_and_digits(std::string_view text) {
+  std::string kept = ascii_lowercase(text);
+  std::erase_if(kept, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
+  return kept;
+}
+
 }  // namespace fleetdrill

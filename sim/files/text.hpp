@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fleetdrill {
 
@@ -24,9 +25,17 @@ std::string_view trim_blanks(std::string_view text);
 
 std::string ascii_lowercase(std::string_view text);
 
+/// In lower case, and with nothing else, so that spellings of one name compare equal.
+std::string letters_and_digits(std::string_view text);
+
+/// Without their ends. Line N is at position N - 1.
+std::vector<std::string_view> lines_of(std::string_view text);
+
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 constexpr bool is_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
+
+constexpr bool starts_with_digit(std::string_view text) { return !text.empty() && is_digit(text.front()); }
 
 }  // namespace fleetdrill

@@ -1,16 +1,18 @@
 #include "sim/files/time_columns.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "models/core/units.hpp"
 
 namespace fleetdrill {
 namespace {
+
+bool is_bare_number(std::string_view text) { return parse_number(text).has_value(); }
 
 /// From a heading's word to the unit as `parse_quantity` knows it.
 const std::map<std::string, std::string_view, std::less<>>& heading_units() {
@@ -20,12 +22,6 @@ const std::map<std::string, std::string_view, std::less<>>& heading_units() {
       {"minutes", "min"}, {"h", "h"},    {"hr", "h"},      {"hrs", "h"},           {"hour", "h"},
       {"hours", "h"},     {"d", "d"},    {"day", "d"},     {"days", "d"}};
   return units;
-}
-
-bool is_bare_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/fields.hpp"
 #include "sim/files/json_reader.hpp"
 #include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"

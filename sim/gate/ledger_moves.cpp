@@ -31,7 +31,7 @@ LedgerMoves find_ledger_moves(const Variant& variant, const std::string& metric,
   std::vector<LedgerMove> losses;
   for (const DeclaredMetric& entry : variant.metrics) {
     if (entry.spec.prominence == Prominence::Ledger && (!has_ledger || entry.owner == owner) &&
-        ledger_entry_name(entry.spec) != productive_entry) {
+        is_lost_time(ledger_entry_name(entry.spec))) {
       losses.push_back({entry.name, from(entry.name).value_or(0), to(entry.name).value_or(0)});
     }
   }

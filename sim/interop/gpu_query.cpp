@@ -27,12 +27,6 @@ constexpr std::array<std::string_view, 7> failures = {"nvidia-smi has failed",
                                                       "exited with exit code",
                                                       "ssh: "};
 
-std::string query_field_letters(std::string_view text) {
-  std::string kept = ascii_lowercase(text);
-  std::erase_if(kept, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
-  return kept;
-}
-
 /// nvidia-smi puts every excuse for a value in brackets, as in "[N/A]" and "[Not Supported]".
 bool has_no_value(std::string_view cell) {
   constexpr std::array<std::string_view, 8> words = {"", "n/a", "na", "#n/a", "nan", "null", "-", "\\n"};
@@ -75,7 +69,7 @@ class QueryReader {
 
   std::vector<QueriedGpu> read() && {
     const std::string text = file_.read();
-    for (const std::string_view line : lines_of_import(text)) {
+    for (const std::string_view line : lines_of(text)) {
       ++line_;
       read_line(trim_blanks(line));
     }
@@ -123,7 +117,7 @@ class QueryReader {
       const std::string key = query_field_key(cell);
       return key != model_field && wanted_.contains(key);
     };
-    const std::string letters = query_field_letters(line);
+    const std::string letters = letters_and_digits(line);
     const auto is_named = [&](const std::string& key) { return letters.find(key) != std::string::npos; };
     if (std::ranges::none_of(wanted_, is_named)) {
       return false;
@@ -240,7 +234,7 @@ class QueryReader {
 }  // namespace
 
 std::string query_field_key(std::string_view heading) {
-  return query_field_letters(heading.substr(0, heading.find_first_of("[(")));
+  return letters_and_digits(heading.substr(0, heading.find_first_of("[(")));
 }
 
 std::optional<std::pair<double, std::string>> query_quantity(std::string_view text) {

@@ -115,7 +115,7 @@ class IbDumpReader {
     const std::size_t links_before = link_lines_;
     current_.reset();
     line_ = {&file, 0};
-    for (const std::string_view line : lines_of_import(text)) {
+    for (const std::string_view line : lines_of(text)) {
       ++line_.number;
       read_line(trim_blanks(line));
     }

@@ -19,13 +19,4 @@ void ImportFile::reject(std::size_t line, std::string_view why) const {
                              : fmt::format("{}, line {}: {}", name, line, why));
 }
 
-std::vector<std::string_view> lines_of_import(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
-  }
-  return lines;
-}
-
 }  // namespace fleetdrill

@@ -30,9 +30,6 @@ struct ImportFile {
   std::filesystem::path path;
 };
 
-/// A text's lines without their ends. Line N is at position N - 1.
-std::vector<std::string_view> lines_of_import(std::string_view text);
-
 /// All that a kind works from.
 struct ImportJob {
   /// Never empty.

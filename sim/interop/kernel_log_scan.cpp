@@ -83,7 +83,7 @@ class KernelLogScanner {
 
   void scan_file() {
     const std::string text = read_log_file(file().path, largest_log_bytes);
-    const std::vector<std::string_view> lines = lines_of_import(text);
+    const std::vector<std::string_view> lines = lines_of(text);
     threads_.clear();
     block_host_.clear();
     last_host_.clear();

@@ -69,7 +69,7 @@ class GpuMatrixReader {
 
   GpuMatrix read() && {
     const std::string text = as_plain_text(file_.read());
-    for (const std::string_view line : lines_of_import(text)) {
+    for (const std::string_view line : lines_of(text)) {
       ++line_;
       read_line(matrix_words(trim_blanks(line)));
     }

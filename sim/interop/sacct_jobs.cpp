@@ -1,13 +1,13 @@
 #include "sim/interop/sacct_jobs.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <tuple>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "models/core/units.hpp"
 #include "sim/files/date_style.hpp"
 #include "sim/files/job_trace_csv.hpp"
@@ -21,10 +21,8 @@ using enum SacctField;
 constexpr double most_gpus = 2'097'152;
 
 std::optional<double> whole_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(static_cast<double>(number))
-                                                                  : std::nullopt;
+  const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(text);
+  return number ? std::optional(static_cast<double>(*number)) : std::nullopt;
 }
 
 /// The parts of "cpu=8,gres/gpu=2,node=1", without "gres/".

@@ -169,7 +169,7 @@ void refuse_cut_cells(const SacctRow& row) {
 
 std::size_t read_sacct_rows(const ImportFile& file, ImportAccount& account, std::vector<SacctRow>& rows) {
   const std::string text = file.read();
-  const std::vector<std::string_view> lines = lines_of_import(text);
+  const std::vector<std::string_view> lines = lines_of(text);
   std::optional<SacctLayout> layout;
   std::size_t steps = 0;
   for (std::size_t line = 1; line <= lines.size(); ++line) {

@@ -1,13 +1,13 @@
 #include "sim/interop/slurm_topology.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/files/text.hpp"
 #include "sim/interop/plain_text.hpp"
 
@@ -22,12 +22,6 @@ constexpr std::size_t longest_slurm_name = 253;
   throw InputError(fmt::format("it brings the names over the limit; {} more would fit", most));
 }
 
-std::optional<std::uint64_t> slurm_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 /// What stands between brackets. A range has as many digits as its first number.
 std::vector<std::string> expand_ranges(std::string_view ranges, std::size_t most) {
   std::vector<std::string> numbers;
@@ -36,9 +30,10 @@ std::vector<std::string> expand_ranges(std::string_view ranges, std::size_t most
     start += piece.size() + 1;
     const std::size_t dash = piece.find('-');
     const std::string_view first = trim_blanks(piece.substr(0, dash));
-    const auto low = slurm_number(first);
-    const auto high =
-        dash == std::string_view::npos ? low : slurm_number(trim_blanks(piece.substr(dash + 1)));
+    const auto low = parse_number<std::uint64_t>(first);
+    const auto high = dash == std::string_view::npos
+                          ? low
+                          : parse_number<std::uint64_t>(trim_blanks(piece.substr(dash + 1)));
     if (!low || !high || *low > *high || first.size() > longest_slurm_name) {
       throw InputError(fmt::format("{} is not a number or a rising range, as in [0-3,7]", quote(piece)));
     }
@@ -110,7 +105,7 @@ class SlurmTopologyReader {
     file_ = &file;
     std::string joined;
     std::size_t number = 0;
-    for (std::string_view line : lines_of_import(text)) {
+    for (std::string_view line : lines_of(text)) {
       line_ = joined.empty() ? number + 1 : line_;
       ++number;
       line = line.substr(0, line.find('#'));

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/run/simulation.hpp"
+#include "sim/record/run_result.hpp"
 
 namespace fleetdrill {
+
+struct Variant;
 
 /// One policy, played on consecutive seeds.
 struct PolicyRuns {

@@ -12,6 +12,7 @@
 #include "sim/record/scenario_value.hpp"
 #include "sim/record/stored_file.hpp"
 #include "sim/record/topology_value.hpp"
+#include "sim/scenario/scenario.hpp"
 
 namespace fleetdrill {
 namespace {

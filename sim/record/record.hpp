@@ -10,6 +10,8 @@
 
 namespace fleetdrill {
 
+struct Scenario;
+
 // A record is one file, so that replacing it is one rename and no reader can see parts of two.
 // docs/records.md describes it.
 

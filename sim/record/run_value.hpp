@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "models/core/value.hpp"
-#include "sim/run/simulation.hpp"
+#include "sim/record/run_result.hpp"
 
 namespace fleetdrill {
 

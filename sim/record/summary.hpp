@@ -5,9 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "models/core/fields.hpp"
 #include "sim/record/record.hpp"
 
 namespace fleetdrill {
+
+struct DeclaredMetric;
 
 inline constexpr std::string_view summary_file_name = "summary.json";
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "models/change/rollout_report.hpp"
-#include "models/change/table_cells.hpp"
+#include "models/core/table_cells.hpp"
 #include "sim/scenario/change_setting.hpp"
 
 namespace fleetdrill {

@@ -7,6 +7,7 @@
 
 #include "models/core/metrics.hpp"
 #include "sim/record/policy_runs.hpp"
+#include "sim/scenario/scenario.hpp"
 #include "sim/studies/statistics.hpp"
 
 namespace fleetdrill {

@@ -151,4 +151,10 @@ std::string PartsOf::difference(const Estimate& change) const {
   return fmt::format("{}{}", mean > 0 && !vanishes(mean) ? "+" : "", estimate(change));
 }
 
+std::string count_text(std::size_t count) { return format_amount(static_cast<double>(count)); }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
 }  // namespace fleetdrill

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "models/core/metrics.hpp"
 #include "sim/studies/statistics.hpp"
@@ -12,6 +13,12 @@ namespace fleetdrill {
 
 /// "12,345", "45.2" or "0.031": whole digits are never dropped.
 std::string format_amount(double amount);
+
+/// "1,024".
+std::string count_text(std::size_t count);
+
+/// "1 seed", "1,024 GPUs".
+std::string counted(std::size_t count, std::string_view noun);
 
 /// "91.3%", "12.5 min", "1,204".
 std::string format_metric(std::optional<double> value, MetricUnit unit);

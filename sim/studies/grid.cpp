@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "sim/files/json_writer.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -103,7 +104,7 @@ std::vector<GridSetting> ScenarioGrid::settings(std::size_t point) const {
 std::string ScenarioGrid::label(std::size_t point) const {
   std::string label;
   for (const auto& [path, value] : settings(point)) {
-    label += fmt::format("{}{}={}", label.empty() ? "" : ", ", *path, grid_value_text(*value));
+    label += fmt::format("{}{}={}", label.empty() ? "" : ", ", *path, text_or_json(*value));
   }
   return label;
 }

@@ -71,7 +71,7 @@ void check_steps(const GridAxis& axis) {
   for (std::size_t step = 0; step < first.values.size(); ++step) {
     std::vector<std::string> texts;
     for (const VariedPath& varied : axis) {
-      texts.push_back(grid_value_text(varied.values[step]));
+      texts.push_back(text_or_json(varied.values[step]));
     }
     if (!seen.insert(texts).second) {
       throw InputError(fmt::format("{} has the value {} twice", quote(first.path), quote(texts.front())));
@@ -97,10 +97,6 @@ GridAxis parse_grid_axis(std::string_view text) {
   }
   check_steps(axis);
   return axis;
-}
-
-std::string grid_value_text(const Value& value) {
-  return value.is(Value::Kind::Text) ? value.as_text() : to_json(value, JsonLayout::OneLine);
 }
 
 }  // namespace fleetdrill

@@ -23,7 +23,4 @@ using GridAxis = std::vector<VariedPath>;
 /// "0..8:2" or "5min..80min*2". An item "PATH=a" starts another path. Throws InputError with the cause alone.
 GridAxis parse_grid_axis(std::string_view text);
 
-/// A string as it is, and anything else as JSON on one line.
-std::string grid_value_text(const Value& value);
-
 }  // namespace fleetdrill

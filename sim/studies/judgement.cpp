@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "sim/scenario/scenario.hpp"
 #include "sim/studies/figures.hpp"
 
 namespace fleetdrill {

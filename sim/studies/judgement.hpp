@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/record/policy_runs.hpp"
+#include "sim/scenario/expectation.hpp"
 #include "sim/studies/statistics.hpp"
 
 namespace fleetdrill {

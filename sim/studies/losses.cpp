@@ -66,7 +66,7 @@ std::vector<JobLosses> count_losses(const Comparison& comparison) {
                .meaning = std::string(metric->spec.help),
                .gpu_hours = in_gpu_hours(comparison, *metric)};
     add_to(job->held_gpu_hours, entry.gpu_hours);
-    if (entry.cause != productive_entry) {
+    if (is_lost_time(entry.cause)) {
       add_to(job->total_gpu_hours, entry.gpu_hours);
       job->losses.push_back(std::move(entry));
     }

@@ -8,8 +8,6 @@
 
 namespace fleetdrill {
 
-/// The one entry of a ledger that is no loss.
-constexpr std::string_view productive_entry = "productive";
 /// An entry below this share of the whole is only what rounding leaves.
 constexpr double negligible_ledger_share = 1e-11;
 

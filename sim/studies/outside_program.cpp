@@ -1,34 +1,17 @@
 #include "sim/studies/outside_program.hpp"
 
-#include <algorithm>
 #include <cerrno>
-#include <system_error>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "models/core/errors.hpp"
-#include "sim/files/descriptor.hpp"
+#include "sim/files/spawn.hpp"
 #include "sim/files/text.hpp"
 
 namespace fleetdrill {
 namespace {
-
-std::vector<char*> environment_without(const std::vector<std::string_view>& withheld) {
-  std::vector<char*> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (std::ranges::none_of(withheld, [&](std::string_view start) { return text.starts_with(start); })) {
-      kept.push_back(*entry);
-    }
-  }
-  kept.push_back(nullptr);
-  return kept;
-}
 
 std::string written_to(const Descriptor& file) {
   std::string text;
@@ -42,28 +25,10 @@ std::string written_to(const Descriptor& file) {
 
 OutsideReply call_outside_program(std::vector<std::string> words,
                                   const std::vector<std::string_view>& withheld) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   // Files in memory, unlike pipes, never fill up and so need no reader meanwhile.
   const Descriptor out(memfd_create("out", MFD_CLOEXEC));
   const Descriptor err(memfd_create("err", MFD_CLOEXEC));
-  int error = out.valid() && err.valid() ? 0 : errno;
-  pid_t process = 0;
-  if (error == 0) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, out.number(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, err.number(), STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    error = posix_spawnp(&process, arguments.front(), &actions, nullptr, arguments.data(),
-                         environment_without(withheld).data());
-    posix_spawn_file_actions_destroy(&actions);
-  }
-  if (error != 0) {
-    throw EnvironmentError(
-        fmt::format("cannot run {}: {}", words.front(),
-                    error == ENOENT ? "it is not on the PATH" : std::generic_category().message(error)));
-  }
+  const pid_t process = spawn_program(std::move(words), {.out = &out, .err = &err, .withheld = withheld});
   int status = -1;
   while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
   }

@@ -91,6 +91,37 @@ std::size_t array_limit_in(std::string_view config) {
   return std::min(indices, setting_in(config, "max_array_tasks").value_or(indices));
 }
 
+std::optional<SubmittedJob> job_submitted_in(std::string_view answer) {
+  // "ID" or "ID;CLUSTER". A site's wrapper may print more before it.
+  answer = answer.substr(0, answer.find_last_not_of(" \n") + 1);
+  answer.remove_prefix(answer.rfind('\n') + 1);
+  const std::optional<std::size_t> id = leading_number(answer);
+  if (!id) {
+    return std::nullopt;
+  }
+  SubmittedJob job{std::to_string(*id)};
+  if (const std::size_t mark = answer.find(';'); mark != std::string_view::npos) {
+    job.cluster = answer.substr(mark + 1);
+  }
+  return job;
+}
+
+std::map<std::size_t, QueuedTask> tasks_queued_in(const std::string& answer) {
+  std::map<std::size_t, QueuedTask> tasks;
+  std::istringstream lines(answer);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    std::size_t index = 0;
+    std::string state;
+    std::string reason;
+    if (fields >> index >> state) {
+      std::getline(fields, reason);
+      tasks[index] = {.pending = state == "PENDING", .reason = std::string(trim_blanks(reason))};
+    }
+  }
+  return tasks;
+}
+
 std::size_t slurm_array_limit() {
   const OutsideReply reply = call_slurm({"scontrol", "show", "config"});
   if (!reply.succeeded) {
@@ -108,18 +139,11 @@ SlurmArray::SlurmArray(const std::filesystem::path& folder, std::size_t tasks, s
     : options_(options) {
   write_file_atomically(folder / "task.sh", task_script);
   const OutsideReply reply = call_slurm(submission(folder, tasks, at_once, options));
-  // "ID" or "ID;CLUSTER". A site's wrapper may print more before it.
-  std::string_view answer = reply.out;
-  answer = answer.substr(0, answer.find_last_not_of(" \n") + 1);
-  answer.remove_prefix(answer.rfind('\n') + 1);
-  const std::optional<std::size_t> id = leading_number(answer);
-  if (!reply.succeeded || !id) {
+  const std::optional<SubmittedJob> job = job_submitted_in(reply.out);
+  if (!reply.succeeded || !job) {
     throw EnvironmentError("Slurm refused the job: " + last_words(reply.out + reply.err));
   }
-  id_ = std::to_string(*id);
-  if (const std::size_t mark = answer.find(';'); mark != std::string_view::npos) {
-    cluster_ = answer.substr(mark + 1);
-  }
+  job_ = *job;
 }
 
 SlurmArray::~SlurmArray() {
@@ -128,35 +152,24 @@ SlurmArray::~SlurmArray() {
   }
   bool cancelled = false;
   try {
-    cancelled = call_slurm({"scancel", id_}, cluster_).succeeded;
+    cancelled = call_slurm({"scancel", job_.id}, job_.cluster).succeeded;
   } catch (const std::exception&) {
     cancelled = false;
   }
   if (options_.tell) {
-    options_.tell(cancelled ? "cancelled job " + id_ : "could not cancel the job; run: scancel " + id_);
+    options_.tell(cancelled ? "cancelled job " + job_.id
+                            : "could not cancel the job; run: scancel " + job_.id);
   }
 }
 
 std::map<std::size_t, QueuedTask> SlurmArray::queue() const {
   const OutsideReply reply = call_slurm(
-      {"squeue", "--noheader", "--all", "--array", "--jobs=" + id_, "--format=%K %T %r"}, cluster_);
+      {"squeue", "--noheader", "--all", "--array", "--jobs=" + job_.id, "--format=%K %T %r"}, job_.cluster);
   // Slurm forgets a job some minutes after its end.
   if (!reply.succeeded && reply.err.find("Invalid job id") == std::string::npos) {
     throw EnvironmentError("Slurm does not answer 'squeue': " + last_words(reply.err));
   }
-  std::map<std::size_t, QueuedTask> tasks;
-  std::istringstream lines(reply.out);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::size_t index = 0;
-    std::string state;
-    std::string reason;
-    if (fields >> index >> state) {
-      std::getline(fields, reason);
-      tasks[index] = {.pending = state == "PENDING", .reason = std::string(trim_blanks(reason))};
-    }
-  }
-  return tasks;
+  return tasks_queued_in(reply.out);
 }
 
 }  // namespace fleetdrill

@@ -23,6 +23,18 @@ struct QueuedTask {
   std::string reason;
 };
 
+/// By index, from what `squeue` prints.
+std::map<std::size_t, QueuedTask> tasks_queued_in(const std::string& answer);
+
+struct SubmittedJob {
+  std::string id;
+  /// If the environment sent the job to another cluster.
+  std::optional<std::string> cluster;
+};
+
+/// From what `sbatch --parsable` prints.
+std::optional<SubmittedJob> job_submitted_in(std::string_view answer);
+
 /// A submitted job array, which is cancelled if it is dropped before `release`.
 class SlurmArray {
  public:
@@ -34,7 +46,7 @@ class SlurmArray {
   SlurmArray& operator=(const SlurmArray&) = delete;
   ~SlurmArray();
 
-  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] const std::string& id() const { return job_.id; }
 
   /// The tasks that have not ended, by index. Throws EnvironmentError if Slurm does not answer.
   [[nodiscard]] std::map<std::size_t, QueuedTask> queue() const;
@@ -43,9 +55,7 @@ class SlurmArray {
 
  private:
   const SlurmOptions& options_;
-  std::string id_;
-  /// If the environment sent the job to another cluster.
-  std::optional<std::string> cluster_;
+  SubmittedJob job_;
   bool released_ = false;
 };
 

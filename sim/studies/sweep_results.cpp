@@ -6,6 +6,7 @@
 
 #include "models/core/errors.hpp"
 #include "sim/files/csv_cell.hpp"
+#include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/studies/comparison_value.hpp"
 
@@ -34,7 +35,7 @@ std::string run_row(const SweepPlan& plan, std::size_t run, const Metrics& metri
   std::string row;
   for (const auto& [path, value] : plan.grid->settings(cell.point)) {
     row += value->is(Value::Kind::Number) ? csv_number_cell(value->as_number())
-                                          : csv_text_cell(grid_value_text(*value));
+                                          : csv_text_cell(text_or_json(*value));
     row += ',';
   }
   row += fmt::format("{},{}", csv_text_cell(cell.policy), plan.options_of(run).seed);

@@ -1,13 +1,13 @@
 #include "sim/studies/value_range.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "models/core/units.hpp"
 #include "sim/files/text.hpp"
 
@@ -16,13 +16,6 @@ namespace {
 
 /// Relative. It keeps rounding from dropping the last value of 0.1..0.3:0.1.
 constexpr double slack = 1e-9;
-
-std::optional<double> bare_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool whole_text = error == std::errc() && end == text.data() + text.size();
-  return whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
 
 std::optional<Dimension> dimension_of(std::string_view text) {
   for (const Dimension dimension :
@@ -41,7 +34,7 @@ std::optional<Dimension> dimension_of(std::string_view text) {
 class RangeUnit {
  public:
   explicit RangeUnit(std::string_view first) {
-    if (bare_number(first)) {
+    if (parse_number(first)) {
       return;
     }
     dimension_ = dimension_of(first);
@@ -59,7 +52,7 @@ class RangeUnit {
     if (dimension_) {
       return parse_quantity(text, *dimension_) / size_;
     }
-    if (const std::optional<double> number = bare_number(text)) {
+    if (const std::optional<double> number = parse_number(text)) {
       return *number;
     }
     throw InputError(fmt::format("{} is not a bare number, as the first value is", quote(text)));
@@ -110,7 +103,7 @@ Progression read_progression(const RangeUnit& unit, std::string_view first, std:
       throw InputError("its step must be above 0");
     }
   } else {
-    range.factor = bare_number(trim_blanks(rest.substr(mark + 1))).value_or(0);
+    range.factor = parse_number(trim_blanks(rest.substr(mark + 1))).value_or(0);
     if (range.factor <= 1 || range.first <= 0) {
       throw InputError("its factor must be a number above 1, and its first value above 0");
     }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/files/entry_log.hpp"
 #include "sim/files/json_reader.hpp"
 #include "sim/files/json_writer.hpp"
@@ -48,7 +49,11 @@ WorkReport report_from(LogEntry entry) {
   const std::size_t mark = entry.key.find(':');
   const std::string_view what = entry.key.substr(mark + 1);
   const Value content = parse_json(entry.text, "a worker's report");
-  WorkReport report{.position = std::stoul(std::string(entry.key)), .worth_retrying = what == "environment"};
+  const std::optional<std::size_t> position = parse_number<std::size_t>(entry.key.substr(0, mark));
+  if (!position) {
+    throw InputError(fmt::format("a worker's report: {} names no run", quote(entry.key)));
+  }
+  WorkReport report{.position = *position, .worth_retrying = what == "environment"};
   if (what == "done") {
     report.outcome = {.result = run_from_value(content)};
   } else if (what == "bad-input") {

@@ -170,6 +170,14 @@ TEST(Compare, EachSeedIsTheRunOfThatSeed) {
   EXPECT_EQ(number_at(result, {"differences", "adaptive", "fleet.faults", "high"}), 0);
 }
 
+TEST(Compare, GpusThatNobodyAskedForAreNotLost) {
+  const Program program(R"({"version": 1, "duration": "10h", "clusters": {"a": {"nodes": 2, "node": "h100"}},
+    "workloads": {"b": {"kind": "batch", "on": "a", "jobs": [{"gpus": 8, "run_time": "1h"}]}}})");
+  const Value result = program.json("compare", {"--seeds", "1"});
+  EXPECT_GT(number_at(result, {"policies", "default", "b.time.idle_s", "mean"}), 9 * 3600);
+  EXPECT_LT(number_at(result, {"lost_gpu_hours", "b", "policies", "default", "total", "mean"}), 1);
+}
+
 TEST(Compare, OneSeedHasNoInterval) {
   const Value result = Program(small_scenario).json("compare", {"--seeds", "1"});
   EXPECT_TRUE(at(result, {"policies", "static", "w.goodput", "low"}).is(Value::Kind::Null));

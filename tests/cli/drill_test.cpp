@@ -294,7 +294,7 @@ TEST_F(DrillWithPrometheus, PrometheusScrapesALiveDrill) {
       const auto now = std::chrono::system_clock::now().time_since_epoch();
       const RangeAnswer answer = client.query_range(
           R"(DCGM_FI_DEV_XID_ERRORS{job="dcgm-exporter",instance="node2:9400",gpu="1"} == 79)",
-          std::chrono::duration_cast<std::chrono::milliseconds>(now).count(), 1000, 1);
+          {std::chrono::duration_cast<std::chrono::milliseconds>(now).count(), 1000, 1});
       return answer.series.size() == 1;
     }));
   }

@@ -12,7 +12,9 @@
 #include "sim/calibration/readers.hpp"
 #include "sim/calibration/stage.hpp"
 #include "sim/controller/controlled_policy.hpp"
+#include "sim/drill/monitoring/prometheus_client.hpp"
 #include "sim/drill/monitoring/promql_selectors.hpp"
+#include "sim/drill/monitoring/rule_manager.hpp"
 #include "sim/files/document.hpp"
 #include "sim/files/entry_log.hpp"
 #include "sim/files/fault_trace.hpp"
@@ -34,6 +36,8 @@
 #include "sim/run/simulation.hpp"
 #include "sim/scenario/scenario.hpp"
 #include "sim/studies/grid_axis.hpp"
+#include "sim/studies/slurm_array.hpp"
+#include "sim/studies/work_order.hpp"
 #include "tests/fuzz/fuzz_target.hpp"
 #include "tests/support/places.hpp"
 #include "viz/report/perfetto_trace.hpp"
@@ -311,6 +315,50 @@ void fuzz_promql(const FuzzInput& input) {
   }
 }
 
+/// An answer that is not understood is the other program's fault, and not the user's.
+template <typename Read>
+void read_answer(const Read& read) {
+  try {
+    read();
+  } catch (const EnvironmentError& error) {
+    throw InputError(error.what());
+  }
+}
+
+void fuzz_prometheus_answer(const FuzzInput& input) {
+  constexpr QueryTimes times{.first_ms = 1000, .every_ms = 30'000, .count = 4};
+  read_answer([&] {
+    for (const RangeAnswer::Series& series : range_answer_in(input.argument(), times).series) {
+      for (const auto& [time, value] : series.values) {
+        ensure(time < times.count, "an answer has only the times that were asked for");
+      }
+    }
+  });
+}
+
+void fuzz_promtool_report(const FuzzInput& input) {
+  read_answer([&] { samples_reported_in(input.argument()); });
+}
+
+void fuzz_slurm_answer(const FuzzInput& input) {
+  const std::string answer = input.argument();
+  array_limit_in(answer);
+  tasks_queued_in(answer);
+  if (const std::optional<SubmittedJob> job = job_submitted_in(answer)) {
+    ensure(std::ranges::all_of(job->id, is_digit), "a job's id cannot be taken for an option");
+  }
+}
+
+/// A line is a report's key, a blank and its text. The log's checksums would stop a mutated log at once.
+void fuzz_worker_report(const FuzzInput& input) {
+  const EntryLog log(input.with("").file("order.log"));
+  for (const std::string& line : input.arguments()) {
+    const std::size_t blank = std::min(line.find_first_of(" \t"), line.size());
+    log.append({.key = line.substr(0, blank), .text = trim_blanks(std::string_view(line).substr(blank))});
+  }
+  read_work_reports(input.folder() / "order.json", 0, [](const WorkReport&) {});
+}
+
 /// Whatever a crash left in the log, a line that is added after its last whole one is found.
 void fuzz_entry_log(const FuzzInput& input) {
   const EntryLog log(input.file());
@@ -371,6 +419,10 @@ const std::vector<FuzzTarget>& fuzz_targets() {
       {"controller-reply", fuzz_controller_reply},
       {"controller-recording", fuzz_controller_recording, {sample_recording}},
       {"promql", fuzz_promql},
+      {"prometheus-answer", fuzz_prometheus_answer},
+      {"promtool-report", fuzz_promtool_report},
+      {"slurm-answer", fuzz_slurm_answer},
+      {"worker-report", fuzz_worker_report},
       {"entry-log", fuzz_entry_log},
   };
   return targets;

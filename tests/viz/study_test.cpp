@@ -8,6 +8,7 @@
 #include "tests/viz/small_study.hpp"
 #include "viz/map/fleet_map.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 
 namespace fleetdrill {
 namespace {

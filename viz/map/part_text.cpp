@@ -5,15 +5,12 @@
 #include "sim/studies/figures.hpp"
 #include "viz/map/fleet_moment.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 
 namespace fleetdrill {
 namespace {
 
 constexpr std::size_t most_ailments_told = 5;
-
-std::string how_many(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_amount(static_cast<double>(count)), noun, count == 1 ? "" : "s");
-}
 
 std::string rate_text(double bytes_per_s) {
   return std::isinf(bytes_per_s) ? "no limit" : format_quantity(bytes_per_s, Dimension::Bandwidth);
@@ -25,7 +22,7 @@ std::string what_it_is(const RecordedFleet& fleet, ShownPart part) {
   switch (part.kind) {
     case ShownKind::Node: {
       const RecordedFleet::NodeRow& node = fleet.nodes[part.row];
-      return fmt::format("{} of {}, {}", node.spare ? "Spare node" : "Node", how_many(node.gpus, "GPU"),
+      return fmt::format("{} of {}, {}", node.spare ? "Spare node" : "Node", counted(node.gpus, "GPU"),
                          fleet.clusters[node.cluster].preset);
     }
     case ShownKind::Gpu:
@@ -40,7 +37,7 @@ std::string what_it_is(const RecordedFleet& fleet, ShownPart part) {
     case ShownKind::Switch:
       return fmt::format("{} with {} to switches",
                          roles.at(static_cast<std::size_t>(fleet.switches[part.row].role)),
-                         how_many(fleet.switches[part.row].cables.size(), "cable"));
+                         counted(fleet.switches[part.row].cables.size(), "cable"));
     case ShownKind::Cable:
       return fmt::format("Cable, {} each way", rate_text(fleet.cables[part.row].capacity_bytes_per_s));
     case ShownKind::Wan: {
@@ -54,7 +51,7 @@ std::string what_it_is(const RecordedFleet& fleet, ShownPart part) {
   }
   const RecordedFleet::ClusterRow& cluster = fleet.clusters[part.row];
   return fmt::format("Cluster{} of {} and {}; {}", cluster.region.empty() ? "" : " in " + cluster.region,
-                     how_many(cluster.nodes, "node"), how_many(cluster.gpus, "GPU"), cluster.fabric);
+                     counted(cluster.nodes, "node"), counted(cluster.gpus, "GPU"), cluster.fabric);
 }
 
 std::string tenure_text(const FleetMoment& moment, std::uint32_t node) {
@@ -101,7 +98,7 @@ std::string ailment_text(const FleetMoment& moment, const AilmentSpan& span, con
 }  // namespace
 
 std::string describe_size(const MapGroup& group) {
-  return how_many(group.nodes, "node") + ", " + how_many(group.gpus, "GPU");
+  return counted(group.nodes, "node") + ", " + counted(group.gpus, "GPU");
 }
 
 std::vector<std::string> describe_part(const FleetMoment& moment, ShownPart part) {

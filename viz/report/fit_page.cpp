@@ -8,6 +8,7 @@
 #include "viz/report/report_parts.hpp"
 #include "viz/report/summary_sections.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -113,8 +114,8 @@ PageTable parameters_of(const RecordField& parameters) {
 ReportPage fit_page(const StoredSummary& summary) {
   const std::vector<RecordField> sets = summary.results["data_sets"].items();
   ReportPage page(summary.title, answer_from(sets),
-                  fmt::format("{} from {}.", count_of(sets.size(), "data set"),
-                              count_of(summary.results["files"].items().size(), "file")));
+                  fmt::format("{} from {}.", counted(sets.size(), "data set"),
+                              counted(summary.results["files"].items().size(), "file")));
   page.cautions(summary.cautions);
   page.section("Predicted against measured");
   add_plots(page, sets);

@@ -9,6 +9,7 @@
 
 #include "sim/files/json_writer.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 
 namespace fleetdrill {
 namespace {

@@ -56,14 +56,14 @@ std::string answer_from(const std::vector<ShownDesign>& designs, const StudyMetr
     return undecided > 0
                ? fmt::format(
                      "No design clearly meets the expectations, and the seeds cannot yet decide on {}.",
-                     count_of(undecided, "design"))
+                     counted(undecided, "design"))
                : "No design meets the expectations.";
   }
   return fmt::format(
       "The cheapest design that {}meets the expectations is {}, at a cost of {} {} with {} at {}{}.",
       undecided > 0 ? "clearly " : "", grid_place_label(best->merit.place), format_amount(best->cost),
       currency, merit.name, format_estimate(best->merit.estimate, merit.unit),
-      undecided > 0 ? fmt::format("; the seeds cannot yet rule out {}", count_of(undecided, "other")) : "");
+      undecided > 0 ? fmt::format("; the seeds cannot yet rule out {}", counted(undecided, "other")) : "");
 }
 
 ScatterChart frontier_of(std::vector<ShownDesign> designs, const StudyMetric& merit,
@@ -119,7 +119,7 @@ ReportPage plan_page(const StoredSummary& summary) {
   const std::string& currency = results["currency"].text();
   ReportPage page(summary.title, answer_from(designs, merit, currency, results["undecided"].items().size()),
                   fmt::format("{}, under the same faults. Figures are means with 95% intervals.",
-                              count_of(designs.size(), "design")));
+                              counted(designs.size(), "design")));
   std::vector<std::string> cautions = summary.cautions;
   if (const double share = results["designs"].items().front()["placeholder_share"].number(); share > 0) {
     cautions.insert(

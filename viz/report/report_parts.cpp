@@ -9,11 +9,6 @@
 
 namespace fleetdrill {
 
-std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_metric(static_cast<double>(count), MetricUnit::Count), noun,
-                     count == 1 ? "" : "s");
-}
-
 void add_assumptions(ReportPage& page, const std::vector<StudyAssumption>& assumptions) {
   if (assumptions.empty()) {
     return;
@@ -25,7 +20,7 @@ void add_assumptions(ReportPage& page, const std::vector<StudyAssumption>& assum
   page.section("Assumptions");
   page.paragraph(
       "The answer rests on these defaults wherever the scenario does not say. Many are not measurements.");
-  page.folded(count_of(assumptions.size(), "default"), [&] { page.table(table, 2000); });
+  page.folded(counted(assumptions.size(), "default"), [&] { page.table(table, 2000); });
 }
 
 void add_command(ReportPage& page, const std::vector<std::string>& arguments,

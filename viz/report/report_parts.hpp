@@ -11,9 +11,6 @@ namespace fleetdrill {
 
 // What reports of several kinds have.
 
-/// "1 seed", "1,200 runs".
-std::string count_of(std::size_t count, std::string_view noun);
-
 void add_assumptions(ReportPage& page, const std::vector<StudyAssumption>& assumptions);
 
 /// `arguments` start with the command's name.

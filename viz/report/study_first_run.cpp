@@ -8,6 +8,7 @@
 #include "viz/report/report_parts.hpp"
 #include "viz/report/study_sections.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -71,7 +72,7 @@ void add_lanes(ReportPage& page, const StudyPolicy& policy) {
       });
   if (policy.first.events_dropped > 0) {
     page.cautions({fmt::format("The timeline was full, and lacks its last {}. The metrics are whole.",
-                               count_of(policy.first.events_dropped, "event"))});
+                               counted(policy.first.events_dropped, "event"))});
   }
 }
 

@@ -124,7 +124,7 @@ std::string losses_of(const StudyPolicy& policy, const StudyWorkload& job) {
   const StudyLedgerEntry* worst = nullptr;
   double lost_s = 0;
   for (const StudyLedgerEntry& entry : job.ledger) {
-    if (entry.name != "productive") {
+    if (is_lost_time(entry.name)) {
       lost_s += entry.mean_s;
       worst = worst == nullptr || entry.mean_s > worst->mean_s ? &entry : worst;
     }
@@ -194,7 +194,7 @@ void add_policy_table(ReportPage& page, const Study& study) {
     add_interval_charts(page, study, leading);
   }
   const MetricList all = declared_metrics(study);
-  page.folded("All " + count_of(all.size(), "metric"), [&] { page.table(metric_table(study, all), 1000); });
+  page.folded("All " + counted(all.size(), "metric"), [&] { page.table(metric_table(study, all), 1000); });
 }
 
 void add_ledgers(ReportPage& page, const Study& study) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/core/units.hpp"
+#include "sim/studies/figures.hpp"
 #include "viz/report/report.hpp"
 #include "viz/report/report_parts.hpp"
 #include "viz/report/study_sections.hpp"
@@ -16,9 +17,9 @@ std::string setting_of(const Study& study) {
       baseline.seeds == 1
           ? fmt::format("Only seed {}; another may give another answer", baseline.first.seed)
           : fmt::format("{}, with the same faults for every policy. Figures are means with 95% intervals",
-                        count_of(baseline.seeds, "seed"));
-  return fmt::format("{} in {} for {}. {}.", count_of(baseline.fleet->gpus.size(), "GPU"),
-                     count_of(baseline.fleet->clusters.size(), "cluster"),
+                        counted(baseline.seeds, "seed"));
+  return fmt::format("{} in {} for {}. {}.", counted(baseline.fleet->gpus.size(), "GPU"),
+                     counted(baseline.fleet->clusters.size(), "cluster"),
                      format_quantity(baseline.duration_s, Dimension::Time), seeds);
 }
 

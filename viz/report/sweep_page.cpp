@@ -119,12 +119,12 @@ ReportPage sweep_page(const StoredSummary& summary) {
   const std::size_t seeds = summary.results["seeds"].items().size();
   ReportPage page(
       summary.title, answer_from(varying),
-      fmt::format("{} with {} for each policy.{}",
-                  count_of(summary.results["points"].items().size(), "point"), count_of(seeds, "seed"),
+      fmt::format("{} with {} for each policy.{}", counted(summary.results["points"].items().size(), "point"),
+                  counted(seeds, "seed"),
                   seeds > 1 ? " Figures are means, and bands are their 95% intervals." : ""));
   std::vector<std::string> cautions = summary.cautions;
   if (const std::size_t failed = summary.results["failures"].items().size(); failed > 0) {
-    cautions.insert(cautions.begin(), count_of(failed, "run") + " failed, and the means leave them out.");
+    cautions.insert(cautions.begin(), counted(failed, "run") + " failed, and the means leave them out.");
   }
   page.cautions(cautions);
   page.section("Curves");

@@ -28,10 +28,6 @@ const Item* find_named(const std::vector<Item>& items, std::string_view name) {
   return found == items.end() ? nullptr : &*found;
 }
 
-std::string plain_text(const Value& value) {
-  return value.is(Value::Kind::Text) ? value.as_text() : to_json(value, JsonLayout::OneLine);
-}
-
 StudyMetric read_metric(const RecordField& declared, const std::vector<RecordField>& runs) {
   StudyMetric metric{.name = declared["name"].text(),
                      .owner = declared["owner"].text(),
@@ -158,7 +154,7 @@ Study study_of_record(const Value& record) {
     study.title = study.scenario_file.filename().string();
   }
   for (const RecordField& assumption : scenario["assumptions"].items()) {
-    study.assumptions.push_back({assumption["path"].text(), plain_text(assumption["value"].value())});
+    study.assumptions.push_back({assumption["path"].text(), text_or_json(assumption["value"].value())});
   }
   if (const auto answer = root["results"].find("answer")) {
     study.answer = answer->text();
@@ -202,7 +198,7 @@ std::string table_cell_text(const ResultTable::Column& column, const Value& cell
   if (cell.is(Value::Kind::Number)) {
     return format_metric(cell.as_number(), column.unit.value_or(MetricUnit::Count));
   }
-  return cell.is(Value::Kind::Null) ? "-" : plain_text(cell);
+  return cell.is(Value::Kind::Null) ? "-" : text_or_json(cell);
 }
 
 }  // namespace fleetdrill

@@ -74,7 +74,9 @@ TextTable ledger_table(const std::vector<const StudyPolicy*>& policies, const St
                                   ? estimate_mean(paired_differences(samples[1], samples[0]))
                                   : Estimate();
       const std::string text = is_nothing(change) ? "same" : parts.difference(change);
-      const Better better = entry.name == "productive" ? Better::Higher : Better::Lower;
+      const Better better = is_lost_time(entry.name)
+                                ? Better::Lower
+                                : (entry.name == "idle" ? Better::Neither : Better::Higher);
       row.cells.push_back({text, text == "~0" ? theme.faint_ink : verdict_colour(change, better, theme)});
     }
     if (matters) {

@@ -2,13 +2,11 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdlib>
 #include <system_error>
 #include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +14,8 @@
 #include "sim/files/descriptor.hpp"
 #include "sim/files/json_writer.hpp"
 #include "sim/files/output_file.hpp"
+#include "sim/files/scratch_folder.hpp"
+#include "sim/files/spawn.hpp"
 #include "sim/files/text.hpp"
 
 namespace fleetdrill {
@@ -26,57 +26,16 @@ namespace fs = std::filesystem;
 /// Read from here, a scenario's paths start at the working folder. So nothing is written beside the original.
 constexpr std::string_view scenario_argument = "/dev/stdin";
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::error_code ignored;
-    std::string pattern = fs::absolute(fs::temp_directory_path(ignored) / "fleetdrill-view-XXXXXX").string();
-    if (mkdtemp(pattern.data()) == nullptr) {
-      throw EnvironmentError(fmt::format("cannot make the folder {}: {}", pattern, system_complaint()));
-    }
-    path_ = pattern;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] fs::path operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  fs::path path_;
-};
-
-/// It leads a process group, so that its own children can be stopped with it.
-pid_t start(std::vector<std::string> words, const ScratchFolder& scratch, const fs::path& folder) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, (scratch / "scenario.json").c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (scratch / "complaints").c_str(),
-                                   O_WRONLY | O_CREAT, 0600);
-  if (std::error_code ignored; fs::is_directory(folder, ignored)) {
-    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t process = 0;
-  const int error =
-      posix_spawnp(&process, arguments.front(), &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw EnvironmentError(fmt::format("cannot run {}: {}", words.front(),
-                                       error == ENOENT
-                                           ? "it is neither beside fleetdrill-view nor on the PATH"
-                                           : std::generic_category().message(error)));
-  }
-  return process;
+pid_t start(std::vector<std::string> words, const fs::path& scratch, const fs::path& folder) {
+  const Descriptor scenario(open((scratch / "scenario.json").c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor complaints(open((scratch / "complaints").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  std::error_code ignored;
+  return spawn_program(std::move(words),
+                       {.in = &scenario,
+                        .err = &complaints,
+                        .folder = fs::is_directory(folder, ignored) ? folder : fs::path(),
+                        .leads_group = true,
+                        .if_missing = "it is neither beside fleetdrill-view nor on the PATH"});
 }
 
 /// Returns its status.
@@ -117,7 +76,8 @@ fs::path find_simulator() {
 
 Study rerun(const fs::path& simulator, const Study& study, const Value& scenario, const std::string& policy,
             const std::stop_token& stop) {
-  const ScratchFolder scratch;
+  const ScratchFolder scratch_folder;
+  const fs::path& scratch = scratch_folder.path();
   write_file_atomically(scratch / "scenario.json", to_json(scenario));
   std::vector<std::string> words = {
       simulator.string(), "run",   std::string(scenario_argument), "--policy=" + policy,

@@ -4,6 +4,7 @@
 
 #include "sim/studies/figures.hpp"
 #include "viz/study/study_charts.hpp"
+#include "viz/study/study_words.hpp"
 #include "viz/viewer/panels.hpp"
 
 namespace fleetdrill {

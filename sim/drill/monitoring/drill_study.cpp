@@ -14,6 +14,7 @@
 #include "sim/drill/monitoring/prometheus_process.hpp"
 #include "sim/files/json_reader.hpp"
 #include "sim/files/json_writer.hpp"
+#include "sim/files/scratch_folder.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/record/run_value.hpp"
 #include "sim/scenario/drill_facet.hpp"
@@ -158,9 +159,10 @@ class DrillSession {
     if (export_file_) {
       export_file_->write(archive);
     }
-    if (prometheus_) {
+    if (prometheus_ && scratch_) {
       PrometheusClient client(prometheus_->port());
-      const RuleResults evaluated = evaluate_rules(rules_, archive, variant_.duration_s, client);
+      const RuleResults evaluated = evaluate_rules(rules_, archive, variant_.duration_s, client,
+                                                   RuleManager(scratch_->path() / "manager"));
       const PageMatcher matcher(topology, exported, plan_->alerts, names, rules_, history);
       score_alerts({topology, exported, rules_, history, matcher, matcher.judge(evaluated.alerts)}, result);
       warnings = evaluated.warnings;

@@ -39,7 +39,7 @@ ExportFile::ExportFile(fs::path path) : path_(std::move(path)) {
                          ? open(path_.c_str(), O_WRONLY | O_CLOEXEC)
                          : open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, read_and_write));
   if (!file_.valid()) {
-    refuse();
+    refuse_to_write(path_);
   }
 }
 
@@ -48,22 +48,17 @@ ExportFile::~ExportFile() {
   fs::remove(draft_, ignored);
 }
 
-void ExportFile::refuse() const {
-  const std::string why = system_complaint();
-  throw EnvironmentError(fmt::format("cannot write {}: {}", path_.string(), why));
-}
-
 void ExportFile::write(const TelemetryArchive& archive) const {
   archive.write_openmetrics([this](std::string_view piece) {
     if (!write_all(file_.number(), piece)) {
-      refuse();
+      refuse_to_write(path_);
     }
   });
 }
 
 void ExportFile::publish() const {
   if (!draft_.empty() && (fsync(file_.number()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0)) {
-    refuse();
+    refuse_to_write(path_);
   }
 }
 

@@ -21,8 +21,6 @@ class ExportFile {
   void publish() const;
 
  private:
-  [[noreturn]] void refuse() const;
-
   std::filesystem::path path_;
   /// Empty for a pipe or a device, which is written directly.
   std::filesystem::path draft_;

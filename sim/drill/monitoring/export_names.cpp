@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "models/core/random.hpp"
-#include "models/core/sorted.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -149,15 +148,6 @@ PromLabels ExportNames::of_uplink(SwitchId device, std::size_t port) const {
   return labels;
 }
 
-std::vector<CableId> ExportNames::nics_of(NodeId node) const {
-  std::vector<CableId> cables;
-  for (const GpuId gpu : gpus_of(topology_, Part(node))) {
-    std::ranges::copy(topology_.nic_cables_of(gpu), std::back_inserter(cables));
-  }
-  sort_unique(cables);
-  return cables;
-}
-
 Part ExportNames::within(Part part, const PromLabels& labels) const {
   if (const SwitchId device = part.device(); device.valid()) {
     for (std::size_t port = 1; port <= ports_of(device).size(); ++port) {
@@ -174,7 +164,8 @@ Part ExportNames::within(Part part, const PromLabels& labels) const {
       return Part(gpu);
     }
   }
-  for (const CableId cable : part.node().valid() ? nics_of(part.node()) : std::vector<CableId>()) {
+  for (const CableId cable :
+       part.node().valid() ? nic_cables_of(topology_, part.node()) : std::vector<CableId>()) {
     if (has(labels, "device", adapter_name(topology_, cable)) &&
         (has(labels, "port", adapter_port(topology_[cable])) || !topology_[cable].number)) {
       return Part(cable);

@@ -26,7 +26,6 @@ class ExportNames {
 
   /// By port: the link that leaves it.
   [[nodiscard]] const std::vector<LinkId>& ports_of(SwitchId device) const { return ports_[device.index()]; }
-  [[nodiscard]] std::vector<CableId> nics_of(NodeId node) const;
 
   /// The smallest parts that the labels point to: several if hosts of two clusters share a name, and none if
   /// they point to the whole fleet.

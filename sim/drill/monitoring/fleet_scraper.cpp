@@ -25,7 +25,7 @@ double count_series(const Topology& topology, const ExportPlan& plan, ExportedSe
   const ExportNames names(topology, plan);
   for (const NodeId node : plan.nodes) {
     subjects[0] += static_cast<std::size_t>(topology[node].gpus);
-    subjects[1] += names.nics_of(node).size();
+    subjects[1] += nic_cables_of(topology, node).size();
   }
   for (const SwitchId device : plan.switches) {
     subjects[2] += names.ports_of(device).size();

@@ -52,7 +52,7 @@ PageMatcher::PageMatcher(const Topology& topology, const ExportPlan& exported, c
 std::vector<CableId> PageMatcher::footprint(Part part) const {
   std::vector<CableId> cables = cables_of(topology_, part);
   if (part.node().valid()) {
-    std::ranges::copy(names_.nics_of(part.node()), std::back_inserter(cables));
+    std::ranges::copy(nic_cables_of(topology_, part.node()), std::back_inserter(cables));
   }
   return cables;
 }

@@ -57,7 +57,7 @@ class NodeExporter {
     for (const NodeId node : setting.plan.nodes) {
       Target& target = targets_.emplace_back(
           Target{node, archive_.add_labels(setting.names.target(Exporter::Node, node))});
-      for (const CableId cable : setting.names.nics_of(node)) {
+      for (const CableId cable : nic_cables_of(setting.instruments.fleet.topology, node)) {
         target.nics.push_back(
             {{link_of(cable, Direction::Up), archive_.add_labels(setting.names.of_nic(cable))}});
       }

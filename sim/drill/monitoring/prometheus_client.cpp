@@ -32,9 +32,9 @@ const httplib::Response& answer_in(const httplib::Result& result, int tolerated 
   return *result;
 }
 
-Value member_of(const httplib::Response& response, std::string_view key) {
+Value member_of(std::string_view body, std::string_view key) {
   try {
-    Value answer = parse_json(response.body, "its answer");
+    Value answer = parse_json(body, "its answer");
     if (Value* member = answer.find(key)) {
       return std::move(*member);
     }
@@ -48,14 +48,7 @@ std::string in_seconds(std::int64_t time_ms) {
   return fmt::format("{}.{:03}", time_ms / 1000, time_ms % 1000);
 }
 
-double number_in(std::string_view text) {
-  text.remove_prefix(text.starts_with('+') ? 1 : 0);
-  double number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
-
-RangeAnswer::Series series_in(const Value& entry, std::int64_t first_ms, std::int64_t every_ms) {
+RangeAnswer::Series series_in(const Value& entry, const QueryTimes& times) {
   RangeAnswer::Series series;
   if (const Value* metric = entry.find("metric")) {
     for (const std::string& name : metric->keys()) {
@@ -65,15 +58,42 @@ RangeAnswer::Series series_in(const Value& entry, std::int64_t first_ms, std::in
   if (const Value* points = entry.find("values")) {
     series.values.reserve(points->items().size());
     for (const Value& point : points->items()) {
-      const std::int64_t time_ms = std::llround(point.items().at(0).as_number() * 1000);
-      series.values.emplace_back(static_cast<std::size_t>((time_ms - first_ms + every_ms / 2) / every_ms),
-                                 number_in(point.items().at(1).as_text()));
+      const bool is_pair = point.items().size() == 2;
+      const double time_ms = is_pair ? point.items().front().as_number() * 1000 : 0;
+      const double time =
+          std::round((time_ms - static_cast<double>(times.first_ms)) / static_cast<double>(times.every_ms));
+      const std::optional<double> value =
+          is_pair ? sample_value_in(point.items().back().as_text()) : std::nullopt;
+      if (!value || time < 0 || time >= static_cast<double>(times.count)) {
+        throw EnvironmentError(
+            "Prometheus was not understood: a point of its answer is no value at a time that was asked for");
+      }
+      series.values.emplace_back(static_cast<std::size_t>(time), *value);
     }
   }
   return series;
 }
 
 }  // namespace
+
+std::optional<double> sample_value_in(std::string_view text) {
+  text.remove_prefix(text.starts_with('+') ? 1 : 0);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+RangeAnswer range_answer_in(std::string_view body, const QueryTimes& times) {
+  RangeAnswer answer;
+  const Value data = member_of(body, "data");
+  if (const Value* entries = data.find("result")) {
+    answer.series.reserve(entries->items().size());
+    for (const Value& entry : entries->items()) {
+      answer.series.push_back(series_in(entry, times));
+    }
+  }
+  return answer;
+}
 
 PrometheusClient::PrometheusClient(int port) : http_(std::make_unique<httplib::Client>("127.0.0.1", port)) {
   http_->set_keep_alive(true);
@@ -85,39 +105,27 @@ PrometheusClient::PrometheusClient(int port) : http_(std::make_unique<httplib::C
 PrometheusClient::~PrometheusClient() = default;
 
 Value PrometheusClient::get(const std::string& path) {
-  return member_of(answer_in(http_->Get(path)), "data");
+  return member_of(answer_in(http_->Get(path)).body, "data");
 }
 
 bool PrometheusClient::has_series(const std::string& selector) {
   const httplib::Params form = {{"match[]", selector}};
-  return !member_of(answer_in(http_->Post("/api/v1/labels", form)), "data").items().empty();
+  return !member_of(answer_in(http_->Post("/api/v1/labels", form)).body, "data").items().empty();
 }
 
-RangeAnswer PrometheusClient::query_range(const std::string& expression, std::int64_t first_ms,
-                                          std::int64_t every_ms, std::size_t count) {
+RangeAnswer PrometheusClient::query_range(const std::string& expression, const QueryTimes& times) {
   const httplib::Params form = {
       {"query", expression},
-      {"start", in_seconds(first_ms)},
-      {"end", in_seconds(first_ms + static_cast<std::int64_t>(count - 1) * every_ms)},
-      {"step", fmt::format("{}ms", every_ms)}};
+      {"start", in_seconds(times.first_ms)},
+      {"end", in_seconds(times.first_ms + static_cast<std::int64_t>(times.count - 1) * times.every_ms)},
+      {"step", fmt::format("{}ms", times.every_ms)}};
   const httplib::Result result = http_->Post("/api/v1/query_range", form);
   // An expression that gives a range or a text is a bad request here, and fails as a rule.
   const bool is_refused = result && result->status == status_bad_request;
   const httplib::Response& response =
       answer_in(result, is_refused ? status_bad_request : status_cannot_evaluate);
-  RangeAnswer answer;
-  if (response.status / 100 != 2) {
-    answer.failure = member_of(response, "error").as_text();
-    return answer;
-  }
-  const Value data = member_of(response, "data");
-  if (const Value* entries = data.find("result")) {
-    answer.series.reserve(entries->items().size());
-    for (const Value& entry : entries->items()) {
-      answer.series.push_back(series_in(entry, first_ms, every_ms));
-    }
-  }
-  return answer;
+  return response.status / 100 == 2 ? range_answer_in(response.body, times)
+                                    : RangeAnswer{.failure = member_of(response.body, "error").as_text()};
 }
 
 void PrometheusClient::add_sample(std::int64_t time_ms, double value) {

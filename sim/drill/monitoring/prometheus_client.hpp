@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/core/value.hpp"
@@ -15,7 +16,13 @@ class Client;
 
 namespace fleetdrill {
 
-/// What an expression gave at each of some evenly spaced times.
+struct QueryTimes {
+  std::int64_t first_ms = 0;
+  std::int64_t every_ms = 0;
+  std::size_t count = 0;
+};
+
+/// What an expression gave at each of those times.
 struct RangeAnswer {
   struct Series {
     PromLabels labels;
@@ -28,6 +35,12 @@ struct RangeAnswer {
   std::string failure;
 };
 
+/// Throws EnvironmentError unless the body answers for these times.
+RangeAnswer range_answer_in(std::string_view body, const QueryTimes& times);
+
+/// A number as Prometheus writes it, which may be "+Inf" or "NaN".
+std::optional<double> sample_value_in(std::string_view text);
+
 /// Talks to a Prometheus on the loopback interface. Throws EnvironmentError if it does not answer.
 class PrometheusClient {
  public:
@@ -38,8 +51,7 @@ class PrometheusClient {
   Value get(const std::string& path);
   /// Whether any series was ever stored that the selector matches.
   bool has_series(const std::string& selector);
-  RangeAnswer query_range(const std::string& expression, std::int64_t first_ms, std::int64_t every_ms,
-                          std::size_t count);
+  RangeAnswer query_range(const std::string& expression, const QueryTimes& times);
 
   /// Samples are sent in batches, and the last by `flush`.
   void begin_series(const PromLabels& labels) { body_.begin_series(labels); }

@@ -5,16 +5,15 @@
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
-#include <system_error>
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "models/core/errors.hpp"
 #include "sim/files/output_file.hpp"
+#include "sim/files/spawn.hpp"
 #include "sim/studies/outside_program.hpp"
 #include "sim/studies/signal_watch.hpp"
 
@@ -59,19 +58,11 @@ void require_prometheus() {
   }
 }
 
-ScratchFolder::ScratchFolder() {
-  std::string name = fs::absolute(fs::temp_directory_path() / "fleetdrill-drill-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) {
-    const std::string why = system_complaint();
-    throw EnvironmentError(
-        fmt::format("cannot make a folder in {}: {}", fs::temp_directory_path().string(), why));
+std::vector<std::string> ending_with_us(std::vector<std::string> words) {
+  if (is_on_path("setpriv")) {
+    words.insert(words.begin(), {"setpriv", "--pdeathsig", "KILL"});
   }
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  return words;
 }
 
 PrometheusProcess::Running::~Running() {
@@ -93,33 +84,10 @@ PrometheusProcess::PrometheusProcess(const fs::path& folder, const std::string& 
       // With one block for all, a series is taken from its start even after others have reached the end.
       "--storage.tsdb.min-block-duration=25y", "--storage.tsdb.max-block-duration=25y",
       "--storage.tsdb.retention.time=250y"};
-  // If we are killed outright, only the kernel can end it.
-  if (is_on_path("setpriv")) {
-    words.insert(words.begin(), {"setpriv", "--pdeathsig", "KILL"});
-  }
-  spawn(std::move(words), folder / "log");
-  await_readiness(folder / "log", signals);
-}
-
-void PrometheusProcess::spawn(std::vector<std::string> words, const fs::path& log) {
   constexpr mode_t owner_only = 0600;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) {
-    arguments.push_back(word.data());
-  }
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, owner_only);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  const int error = posix_spawnp(&process_.id, arguments.front(), &files, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    process_.id = 0;
-    throw EnvironmentError("cannot run prometheus: " + std::generic_category().message(error));
-  }
+  const Descriptor log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, owner_only));
+  process_.id = spawn_program(ending_with_us(std::move(words)), {.out = &log, .err = &log});
+  await_readiness(folder / "log", signals);
 }
 
 void PrometheusProcess::await_readiness(const fs::path& log, const SignalWatch& signals) {

@@ -13,19 +13,8 @@ class SignalWatch;
 /// Throws EnvironmentError, which says what to install, unless `prometheus` and `promtool` are on the PATH.
 void require_prometheus();
 
-/// A new folder under the system's temporary one. It is removed again with all that is in it.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
+/// The command, made so that the kernel ends it if we are killed outright.
+std::vector<std::string> ending_with_us(std::vector<std::string> words);
 
 /// A Prometheus of our own, on a free port of the loopback interface, for as long as this lives.
 class PrometheusProcess {
@@ -48,7 +37,6 @@ class PrometheusProcess {
     ~Running();
   };
 
-  void spawn(std::vector<std::string> words, const std::filesystem::path& log);
   void await_readiness(const std::filesystem::path& log, const SignalWatch& signals);
 
   Running process_;

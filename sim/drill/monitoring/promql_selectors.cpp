@@ -32,14 +32,16 @@ void skip_string(std::string_view& rest) {
   rest.remove_prefix(std::min(end + 1, rest.size()));
 }
 
-std::string name_among(std::string_view matchers) {
-  constexpr std::string_view key = "__name__=\"";
-  const std::size_t found = matchers.find(key);
+/// Nothing unless the matchers hold the label to one text without escapes.
+std::string fixed_among(std::string_view matchers, const std::string& label) {
+  const std::string key = label + "=\"";
+  const std::size_t found = std::min(matchers.find("{" + key), matchers.find("," + key));
   if (found == std::string_view::npos) {
     return "";
   }
-  matchers.remove_prefix(found + key.size());
-  return std::string(matchers.substr(0, matchers.find('"')));
+  matchers.remove_prefix(found + 1 + key.size());
+  const std::string_view text = matchers.substr(0, matchers.find('"'));
+  return std::string(text.find('\\') == std::string_view::npos ? text : "");
 }
 
 void take_word(std::string_view& rest, std::vector<SeriesSelector>& selectors) {
@@ -60,7 +62,8 @@ void take_word(std::string_view& rest, std::vector<SeriesSelector>& selectors) {
   const bool is_function = next.starts_with('(') || next.starts_with("by (") || next.starts_with("without (");
   if (!is_function && !is_digit(word.front()) && std::ranges::count(keywords, word) == 0) {
     const std::string_view matchers = rest.starts_with('{') ? take_through(rest, '}') : "";
-    selectors.push_back({std::string(word), std::string(word) + std::string(matchers)});
+    selectors.push_back(
+        {std::string(word), std::string(word) + std::string(matchers), fixed_among(matchers, "alertname")});
   }
 }
 
@@ -75,7 +78,8 @@ std::vector<SeriesSelector> selectors_in(std::string_view expression) {
       take_through(rest, ']');
     } else if (rest.front() == '{') {
       const std::string_view matchers = take_through(rest, '}');
-      selectors.push_back({name_among(matchers), std::string(matchers)});
+      selectors.push_back(
+          {fixed_among(matchers, "__name__"), std::string(matchers), fixed_among(matchers, "alertname")});
     } else if (is_in_word(rest.front())) {
       take_word(rest, selectors);
     } else {

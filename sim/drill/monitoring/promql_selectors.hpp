@@ -11,6 +11,8 @@ struct SeriesSelector {
   std::string name;
   /// With its matchers.
   std::string text;
+  /// What its matchers fix `alertname` to, or nothing.
+  std::string alert;
 };
 
 /// Picks out what an expression reads. It must be valid, and spelt as Prometheus prints it.

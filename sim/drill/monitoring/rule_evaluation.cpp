@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "sim/drill/monitoring/alert_timers.hpp"
 #include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
@@ -21,40 +22,22 @@ constexpr std::size_t most_evaluations = 2'000'000;
 constexpr std::size_t most_single_evaluations = 100'000;
 constexpr std::size_t most_alerts = 500'000;
 
-/// The rule's labels go over the result's. Of templates, only `{{ $labels.NAME }}` is filled in.
-PromLabels labels_of_result(const PromRule& rule, const PromLabels& result) {
-  PromLabels labels = result;
-  labels.erase("__name__");
-  for (auto [name, value] : rule.labels) {
-    for (const auto& [known, text] : result) {
-      if (rule.is_alert) {
-        boost::algorithm::replace_all(value, "{{ $labels." + known + " }}", text);
-        boost::algorithm::replace_all(value, "{{$labels." + known + "}}", text);
-      }
-    }
-    if (!rule.is_alert || value.find("{{") == std::string::npos || !labels.contains(name)) {
-      labels[name] = value;
-    }
-  }
-  labels[rule.is_alert ? "alertname" : "__name__"] = rule.name;
-  std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
-  return labels;
-}
-
-/// Takes one rule through time, as Prometheus's rule manager would.
+/// Takes one rule through time, and stores its results for the rules that read them.
 class RuleClock {
  public:
   /// Each rule is evaluated a millisecond after the one before it. So it sees the present results of earlier
   /// rules and the previous results of later ones, and never a scrape at the very edge of a range.
   RuleClock(const std::vector<PromRule>& rules, std::size_t position, const TelemetryArchive& archive,
-            double duration_s)
+            double duration_s, const RuleManager& manager)
       : rule_(rules[position]),
         position_(position),
         first_ms_(archive.time_ms(0) + static_cast<std::int64_t>(position) + 1),
         count_(static_cast<std::size_t>(std::llround(duration_s * 1000) / rule_.every_ms) + 1),
-        is_read_(std::ranges::any_of(rules, [&](const PromRule& other) {
-          return other.is_needed && other.inputs.contains(position);
-        })) {
+        is_read_(std::ranges::any_of(
+            rules,
+            [&](const PromRule& other) { return other.is_needed && other.inputs.contains(position); })),
+        labels_(rule_, manager),
+        timers_(rule_, count_, manager) {
     if (count_ > most_evaluations) {
       throw InputError(fmt::format("{} would be evaluated {} times; the limit is {}", rule_.title(), count_,
                                    most_evaluations));
@@ -71,32 +54,29 @@ class RuleClock {
   [[nodiscard]] std::int64_t next_ms() const { return time_ms(next_); }
 
   void advance(std::size_t times, PrometheusClient& prometheus) {
-    while (times > 0) {
-      const std::size_t some = std::min(times, stride_);
-      evaluate(some, prometheus);
+    const std::size_t first = next_;
+    while (next_ < first + times) {
+      evaluate(std::min(first + times - next_, stride_), prometheus);
       store(prometheus);
-      times -= some;
+    }
+    if (rule_.is_alert) {
+      follow_alerts(first, prometheus);
     }
   }
 
   void report(RuleResults& results) {
     std::ranges::move(fired_, std::back_inserter(results.alerts));
-    if (failures_ > 0) {
+    if (!failures_.empty()) {
       results.warnings.push_back(fmt::format("{} failed in {} of its {} evaluations: {}", rule_.title(),
-                                             failures_, count_, first_failure_));
+                                             failures_.size(), count_, first_failure_));
     }
   }
 
  private:
-  /// A set of labels, by its position in `labels_`.
-  using Key = std::size_t;
-  using Instant = std::vector<std::pair<Key, double>>;
-
   struct ActiveAlert {
     std::size_t since = 0;
     /// Its position in `fired_`.
     std::optional<std::size_t> firing;
-    std::optional<std::size_t> absent_since;
   };
 
   [[nodiscard]] std::int64_t span_ms(std::size_t times) const {
@@ -105,43 +85,32 @@ class RuleClock {
   [[nodiscard]] std::int64_t time_ms(std::size_t time) const { return first_ms_ + span_ms(time); }
   [[nodiscard]] double time_s(std::size_t time) const { return static_cast<double>(span_ms(time)) / 1000; }
 
-  Key key_of(PromLabels labels) {
-    const auto [entry, is_new] = keys_.try_emplace(std::move(labels), labels_.size());
-    if (is_new) {
-      labels_.push_back(&entry->first);
-    }
-    return entry->second;
-  }
-
   void evaluate(std::size_t times, PrometheusClient& prometheus) {
-    const RangeAnswer answer = prometheus.query_range(rule_.expression, next_ms(), rule_.every_ms, times);
+    const RangeAnswer answer = prometheus.query_range(rule_.expression, {next_ms(), rule_.every_ms, times});
     // One bad moment fails a whole range, but in production only its own evaluation.
-    if (!answer.failure.empty() && times > 1 && failures_ < most_single_evaluations) {
+    if (!answer.failure.empty() && times > 1 && failures_.size() < most_single_evaluations) {
       evaluate(times / 2, prometheus);
       evaluate(times - times / 2, prometheus);
       return;
     }
-    std::vector<Instant> instants(times);
-    for (const RangeAnswer::Series& series : answer.series) {
-      const Key key = key_of(labels_of_result(rule_, series.labels));
-      for (const auto& [time, value] : series.values) {
-        instants.at(time).emplace_back(key, value);
-      }
-    }
-    for (Instant& instant : instants) {
-      std::ranges::sort(instant, {}, &Instant::value_type::first);
+    for (const RuleInstant& instant : labels_.instants_in(answer, times)) {
       if (const std::string failure = answer.failure.empty() ? flaw_in(instant) : answer.failure;
           !failure.empty()) {
-        first_failure_ = failures_++ == 0 ? failure : first_failure_;
+        first_failure_ = failures_.empty() ? failure : first_failure_;
+        failures_.push_back(next_);
+        timers_.add_failed_evaluation();
+      } else if (rule_.is_alert) {
+        const auto results = std::views::keys(instant);
+        timers_.add_evaluation({results.begin(), results.end()});
       } else {
-        record(rule_.is_alert ? update_alerts(instant) : instant);
+        record(instant, next_);
       }
       ++next_;
     }
   }
 
-  [[nodiscard]] std::string flaw_in(const Instant& instant) const {
-    if (std::ranges::adjacent_find(instant, {}, &Instant::value_type::first) != instant.end()) {
+  [[nodiscard]] std::string flaw_in(const RuleInstant& instant) const {
+    if (std::ranges::adjacent_find(instant, {}, &RuleInstant::value_type::first) != instant.end()) {
       return "two of its results have the same labels";
     }
     if (rule_.limit > 0 && instant.size() > rule_.limit) {
@@ -150,69 +119,72 @@ class RuleClock {
     return "";
   }
 
-  /// Returns the series of ALERTS.
-  Instant update_alerts(const Instant& instant) {
-    for (const auto& [key, value] : instant) {
-      active_.try_emplace(key, ActiveAlert{next_}).first->second.absent_since.reset();
-    }
-    Instant states;
-    for (auto entry = active_.begin(); entry != active_.end();) {
-      const Key key = entry->first;
-      const bool is_present = std::ranges::binary_search(instant, key, {}, &Instant::value_type::first);
-      if (!update_alert(key, entry->second, is_present)) {
-        entry = active_.erase(entry);
-        continue;
+  /// Through the evaluations from `first` on. No alert changes in one that failed.
+  void follow_alerts(std::size_t first, PrometheusClient& prometheus) {
+    const std::vector<AlertChange> changes = timers_.take_changes();
+    auto change = changes.begin();
+    for (std::size_t time = first; time < next_; ++time) {
+      for (; change != changes.end() && change->time == time; ++change) {
+        due_[change->alert] = change->state;
       }
-      if (is_read_) {
-        PromLabels labels = *labels_[key];
-        labels["__name__"] = "ALERTS";
-        labels["alertstate"] = entry->second.firing ? "firing" : "pending";
-        states.emplace_back(key_of(std::move(labels)), 1);
+      if (!std::ranges::binary_search(failures_, time)) {
+        for (const auto& [alert, state] : std::exchange(due_, {})) {
+          enter(alert, state, time);
+        }
+        record(is_read_ ? series_of_alerts() : RuleInstant(), time);
       }
-      ++entry;
+      if ((time + 1) % stride_ == 0 || time + 1 == next_) {
+        store(prometheus);
+      }
     }
-    return states;
   }
 
-  /// False if the alert is over.
-  bool update_alert(Key key, ActiveAlert& alert, bool is_present) {
-    if (!is_present) {
-      alert.absent_since = alert.absent_since.value_or(next_);
-      const bool is_kept = alert.firing && span_ms(next_ - *alert.absent_since) < rule_.keep_firing_ms;
-      if (alert.firing && !is_kept) {
-        fired_[*alert.firing].resolved_s = time_s(next_);
-      }
-      return is_kept;
-    }
-    if (!alert.firing && span_ms(next_ - alert.since) >= rule_.for_ms) {
+  void enter(ResultId id, AlertState state, std::size_t time) {
+    ActiveAlert& alert = active_.try_emplace(id, ActiveAlert{time}).first->second;
+    if (state == AlertState::Firing) {
       if (fired_.size() == most_alerts) {
         throw InputError(fmt::format("{} fires more than {} times", rule_.title(), most_alerts));
       }
       alert.firing = fired_.size();
-      fired_.push_back({position_, *labels_[key], time_s(alert.since), time_s(next_)});
+      fired_.push_back({position_, labels_[id], time_s(alert.since), time_s(time)});
+    } else if (state == AlertState::Inactive) {
+      if (alert.firing) {
+        fired_[*alert.firing].resolved_s = time_s(time);
+      }
+      active_.erase(id);
     }
-    return true;
   }
 
-  void record(const Instant& instant) {
+  RuleInstant series_of_alerts() {
+    RuleInstant series;
+    for (const auto& [id, alert] : active_) {
+      PromLabels labels = labels_[id];
+      labels["__name__"] = "ALERTS";
+      labels["alertstate"] = alert.firing ? "firing" : "pending";
+      series.emplace_back(labels_.id_of(std::move(labels)), 1);
+    }
+    return series;
+  }
+
+  void record(const RuleInstant& instant, std::size_t time) {
     if (!is_read_) {
       return;
     }
-    std::set<Key> present;
-    for (const auto& [key, value] : instant) {
-      present.insert(key);
-      unsent_[key].emplace_back(next_ms(), value);
+    std::set<ResultId> present;
+    for (const auto& [id, value] : instant) {
+      present.insert(id);
+      unsent_[id].emplace_back(time_ms(time), value);
     }
-    for (const Key key : std::exchange(recorded_, present)) {
-      if (!present.contains(key)) {
-        unsent_[key].emplace_back(next_ms(), stale_marker());
+    for (const ResultId id : std::exchange(recorded_, present)) {
+      if (!present.contains(id)) {
+        unsent_[id].emplace_back(time_ms(time), stale_marker());
       }
     }
   }
 
   void store(PrometheusClient& prometheus) {
-    for (const auto& [key, samples] : std::exchange(unsent_, {})) {
-      prometheus.begin_series(*labels_[key]);
+    for (const auto& [id, samples] : std::exchange(unsent_, {})) {
+      prometheus.begin_series(labels_[id]);
       for (const auto& [at_ms, value] : samples) {
         prometheus.add_sample(at_ms, value);
       }
@@ -232,13 +204,15 @@ class RuleClock {
   std::size_t stride_ = 1;
   std::size_t next_ = 0;
 
-  std::map<PromLabels, Key> keys_;
-  std::vector<const PromLabels*> labels_;
-  std::map<Key, ActiveAlert> active_;
+  ResultLabels labels_;
+  AlertTimers timers_;
+  std::map<ResultId, AlertState> due_;
+  std::map<ResultId, ActiveAlert> active_;
   std::vector<FiredAlert> fired_;
-  std::set<Key> recorded_;
-  std::map<Key, std::vector<std::pair<std::int64_t, double>>> unsent_;
-  std::size_t failures_ = 0;
+  std::set<ResultId> recorded_;
+  std::map<ResultId, std::vector<std::pair<std::int64_t, double>>> unsent_;
+  /// The numbers of the evaluations that failed.
+  std::vector<std::size_t> failures_;
   std::string first_failure_;
 };
 
@@ -310,13 +284,13 @@ void warn_of_empty_selectors(const PromRule& rule, const TelemetryArchive& archi
 }  // namespace
 
 RuleResults evaluate_rules(const std::vector<PromRule>& rules, const TelemetryArchive& archive,
-                           double duration_s, PrometheusClient& prometheus) {
+                           double duration_s, PrometheusClient& prometheus, const RuleManager& manager) {
   RuleResults results;
   prometheus.load(archive);
   RuleClocks clocks;
   for (std::size_t position = 0; position < rules.size(); ++position) {
     if (rules[position].is_needed) {
-      clocks.try_emplace(position, rules, position, archive, duration_s);
+      clocks.try_emplace(position, rules, position, archive, duration_s, manager);
       warn_of_empty_selectors(rules[position], archive, prometheus, results.warnings);
     }
   }

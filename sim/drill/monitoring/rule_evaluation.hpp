@@ -6,6 +6,7 @@
 #include "models/core/units.hpp"
 #include "sim/drill/monitoring/prometheus_client.hpp"
 #include "sim/drill/monitoring/rule_files.hpp"
+#include "sim/drill/monitoring/rule_manager.hpp"
 
 namespace fleetdrill {
 
@@ -27,8 +28,8 @@ struct RuleResults {
 };
 
 /// Loads the archive into an empty Prometheus, and has it evaluate every rule at each of its times. Results
-/// are stored there for the rules that read them.
+/// are stored there for the rules that read them. The manager decides when alerts fire and resolve.
 RuleResults evaluate_rules(const std::vector<PromRule>& rules, const TelemetryArchive& archive,
-                           double duration_s, PrometheusClient& prometheus);
+                           double duration_s, PrometheusClient& prometheus, const RuleManager& manager);
 
 }  // namespace fleetdrill

@@ -69,7 +69,10 @@ PromRule rule_in(const Value& entry, const Value& group, const fs::path& file) {
 }
 
 bool is_read_by(const PromRule& source, const SeriesSelector& selector) {
-  return source.is_alert ? selector.name == "ALERTS" : selector.name == source.name || selector.name.empty();
+  if (source.is_alert) {
+    return selector.name == "ALERTS" && (selector.alert.empty() || selector.alert == source.name);
+  }
+  return selector.name == source.name || selector.name.empty();
 }
 
 void link_inputs(std::vector<PromRule>& rules) {
@@ -111,6 +114,9 @@ std::string why_absent(const SeriesSelector& selector, const std::vector<PromRul
       std::ranges::any_of(rules, [&](const PromRule& rule) { return is_read_by(rule, selector); })) {
     return "";
   }
+  if (selector.name == "ALERTS") {
+    return "no alert is called " + quote(selector.alert);
+  }
   if (metric) {
     return spec_of(*metric).is_on_by_default
                ? "drill.export.metrics leaves it out"
@@ -122,6 +128,13 @@ std::string why_absent(const SeriesSelector& selector, const std::vector<PromRul
 }
 
 }  // namespace
+
+bool is_template(std::string_view label) { return label.find("{{") != std::string_view::npos; }
+
+bool is_template_of_value(std::string_view label) {
+  return is_template(label) &&
+         (label.find("$value") != std::string_view::npos || label.find(".Value") != std::string_view::npos);
+}
 
 std::string PromRule::title() const {
   return fmt::format("{}: the {} {}", file, is_alert ? "alert" : "recording rule", quote(name));
@@ -171,11 +184,9 @@ std::vector<std::string> warnings_on_rules(const std::vector<PromRule>& rules, c
       }
     }
     for (const auto& [name, value] : rule.labels) {
-      if (rule.is_alert && value.find("{{") != std::string::npos &&
-          (value.find("$value") != std::string::npos || value.find(".Value") != std::string::npos)) {
+      if (rule.is_alert && is_template_of_value(value)) {
         warnings.push_back(fmt::format(
-            "{} has the value in its label {}. In production each new value makes a new alert and starts "
-            "'for' again; the score leaves that out",
+            "{} has the value in its label {}. Each new text there makes a new alert and starts 'for' again",
             rule.title(), quote(name)));
       }
     }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/drill/export_plan.hpp"
@@ -39,6 +40,10 @@ struct PromRule {
   /// For messages: "rules.yml: the alert 'GpuHot'".
   [[nodiscard]] std::string title() const;
 };
+
+/// Whether the text of an alert's label is a template, and one that reads the result's value.
+bool is_template(std::string_view label);
+bool is_template_of_value(std::string_view label);
 
 /// Has Prometheus check and read the files, in `scratch`. Throws InputError with Prometheus's complaint.
 std::vector<PromRule> read_rule_files(const std::vector<std::filesystem::path>& files, double every_s,

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "sim/files/csv_cell.hpp"
+#include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/studies/plan/plan_study.hpp"
 
@@ -71,7 +72,7 @@ std::vector<std::string> setting_cells(const ScenarioGrid& grid, std::size_t poi
   std::vector<std::string> cells;
   for (const auto& [path, value] : grid.settings(point)) {
     cells.push_back(value->is(Value::Kind::Number) ? csv_number_cell(value->as_number())
-                                                   : csv_text_cell(grid_value_text(*value)));
+                                                   : csv_text_cell(text_or_json(*value)));
   }
   return cells;
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "sim/files/text.hpp"
 #include "sim/files/text_file.hpp"
 #include "tests/support/complaint.hpp"
 #include "tests/support/places.hpp"

@@ -22,10 +22,6 @@ using testing::StartsWith;
 Trial by(std::string_view algorithm, const Trial& trial) {
   return trial.with("workloads.w.algorithm", algorithm);
 }
-double time_s(const Trial& trial) { return trial.run()["w.time_s"]; }
-std::string description_of(const Trial& trial) {
-  return trial.read().variants.front().workloads.front().description;
-}
 
 /// Four nodes of one GPU in each of `a` and `b`, joined by 0.1 GB/s and 1 s each way.
 Trial two_regions() {

@@ -33,11 +33,7 @@ Trial asking(const Trial& trial, CollectiveOp op, double bytes) {
 NodeProfile node_of(const Trial& trial) {
   return trial.read().variants.front().topology->clusters().front().profile;
 }
-double time_s(const Trial& trial) { return trial.run()["w.time_s"]; }
 double bus_bytes_per_s(const Trial& trial) { return 1e9 * trial.run()["w.busbw_gb_per_s"]; }
-std::string description_of(const Trial& trial) {
-  return trial.read().variants.front().workloads.front().description;
-}
 
 CollectiveOp any_op(CaseDice& dice) {
   return static_cast<CollectiveOp>(dice.between(0, static_cast<int>(op_spellings.size()) - 1));

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/collectives/collective_op.hpp"
+#include "models/hardware/collective_op.hpp"
 #include "tests/sim/support/trial.hpp"
 #include "tests/support/dice.hpp"
 
@@ -20,5 +20,11 @@ struct RandomCollective {
 };
 
 RandomCollective random_collective(CaseDice& dice, CollectiveOp op);
+
+inline double time_s(const Trial& trial) { return trial.run()["w.time_s"]; }
+
+inline std::string description_of(const Trial& trial) {
+  return trial.read().variants.front().workloads.front().description;
+}
 
 }  // namespace fleetdrill

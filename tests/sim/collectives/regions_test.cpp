@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/sim/collectives/random_collective.hpp"
 #include "tests/sim/support/trial.hpp"
 
 namespace fleetdrill {
@@ -31,10 +32,6 @@ Trial modelled_job() {
       .with("workloads.w.sequence", 128)
       .with("workloads.w.batch.global", 4)
       .with("workloads.w.parallel", R"({"tp": 2, "dp": 2, "pp": 2})");
-}
-
-std::string description_of(const Trial& trial) {
-  return trial.read().variants.front().workloads.front().description;
 }
 
 TEST(GradientAlgorithm, ThatReducesInSwitchesCannotGather) {

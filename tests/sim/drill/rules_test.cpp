@@ -30,6 +30,12 @@ constexpr std::string_view tangled_rules = R"yaml(groups:
   - {record: latch, expr: "DCGM_FI_DEV_GPU_TEMP > 90 or (latch and DCGM_FI_DEV_GPU_TEMP > 55)"}
   - {alert: Latched, expr: latch, for: 1m}
   - {alert: Inhibited, expr: 'DCGM_FI_DEV_GPU_TEMP > 70 unless on (gpu) ALERTS{alertname="Held",alertstate="firing"}'}
+  - {alert: Sticky, expr: 'DCGM_FI_DEV_GPU_TEMP > 85 or (DCGM_FI_DEV_GPU_TEMP > 65 and on (gpu) ALERTS{alertname="Sticky"})', for: 30s}
+  - alert: Graded
+    expr: DCGM_FI_DEV_GPU_TEMP > 60
+    for: 30s
+    labels:
+      gpu: '{{ $labels.gpu | printf "no. %s" }}, {{ if gt $value 80.0 }}hot{{ else }}warm{{ end }}'
 )yaml";
 
 /// Random temperatures with gaps, both into the archive and as promtool's input.
@@ -72,20 +78,49 @@ std::string expectations_of(const std::vector<PromRule>& rules, const std::vecto
   return text;
 }
 
-TEST(AlertRules, FireAndResolveExactlyAsInPrometheusOwnRuleManager) {
-  if (const std::string why = complaint_of<EnvironmentError>(require_prometheus);
-      why.starts_with("--rules")) {
-    GTEST_SKIP() << why;
+class AlertRules : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string why = complaint_of<EnvironmentError>(require_prometheus);
+        why.starts_with("--rules")) {
+      GTEST_SKIP() << why;
+    }
   }
-  const TempFolder folder;
-  const SignalWatch signals;
-  TelemetryArchive archive(ExportedSet().set(), 1'700'000'000'000, 30'000, true);
+
+  RuleResults evaluate(std::string_view text) {
+    rules = read_rule_files({folder.write("rules.yml", text)}, 30, folder.path() / "reader", signals);
+    const PrometheusProcess prometheus(folder.path() / "store", "", signals);
+    PrometheusClient client(prometheus.port());
+    return evaluate_rules(rules, archive, 30 * static_cast<double>(archive.scrapes() - 1), client,
+                          RuleManager(folder.path() / "a [folder]"));
+  }
+
+  /// A row for each GPU, with a digit for each scrape.
+  void scrape(const std::vector<std::string>& rows) {
+    for (std::size_t gpu = 0; gpu < rows.size(); ++gpu) {
+      archive.add_labels({{"gpu", std::to_string(gpu)}});
+    }
+    for (std::size_t time = 0; time < rows.front().size(); ++time) {
+      archive.begin_scrape();
+      for (std::size_t gpu = 0; gpu < rows.size(); ++gpu) {
+        archive.add(Exported::GpuTemperature, LabelSetId(gpu), rows[gpu][time] - '0');
+      }
+    }
+  }
+
+  TempFolder folder;
+  SignalWatch signals;
+  TelemetryArchive archive{ExportedSet().set(), 1'700'000'000'000, 30'000, true};
+  std::vector<PromRule> rules;
+};
+
+auto is_alert(double pending_s, double fired_s, double resolved_s) {
+  return testing::FieldsAre(0, testing::_, pending_s, fired_s, resolved_s);
+}
+
+TEST_F(AlertRules, FireAndResolveAsWhenPromtoolPlaysTheWholeFile) {
   const std::string input = fill(archive);
-  const std::vector<PromRule> rules =
-      read_rule_files({folder.write("rules.yml", tangled_rules)}, 30, folder.path() / "reader", signals);
-  const PrometheusProcess prometheus(folder.path() / "store", "", signals);
-  PrometheusClient client(prometheus.port());
-  const RuleResults results = evaluate_rules(rules, archive, 30 * (scrapes - 1), client);
+  const RuleResults results = evaluate(tangled_rules);
 
   EXPECT_THAT(results.warnings, testing::IsEmpty());
   for (std::size_t rule = 0; rule < rules.size(); ++rule) {
@@ -98,6 +133,53 @@ TEST(AlertRules, FireAndResolveExactlyAsInPrometheusOwnRuleManager) {
                                            input, expectations_of(rules, results.alerts)));
   const OutsideReply reply = call_outside_program({"promtool", "test", "rules", test.string()}, {});
   EXPECT_TRUE(reply.succeeded) << reply.out << reply.err.substr(0, 2000);
+}
+
+TEST_F(AlertRules, ChangeNothingInAnEvaluationThatFails) {
+  // With both GPUs hot, the group's limit is passed.
+  scrape({"0999999900099900", "0009900990000900"});
+  const RuleResults results = evaluate(
+      "groups: [{name: g, limit: 1, rules: [{alert: Hot, expr: 'DCGM_FI_DEV_GPU_TEMP > 5', for: 1m}]}]");
+  EXPECT_THAT(results.alerts, testing::ElementsAre(is_alert(30, 150, 240)));
+  EXPECT_THAT(results.warnings,
+              testing::ElementsAre(testing::HasSubstr("failed in 4 of its 16 evaluations")));
+}
+
+TEST_F(AlertRules, TimeMoreAlertsThanOneTrialHolds) {
+  constexpr std::size_t bits = 11;
+  std::vector<std::string> rows;
+  for (std::size_t gpu = 0; gpu < (1U << bits); ++gpu) {
+    rows.push_back(fmt::format("11{:0{}b}1{}", gpu, bits, std::string(20, '0')));
+  }
+  scrape(rows);
+  const RuleResults results =
+      evaluate(R"(groups: [{name: g, rules: [{alert: Hot, expr: DCGM_FI_DEV_GPU_TEMP > 0,
+      for: 30s, keep_firing_for: 6m, labels: {where: "GPU\t\"{{ $labels.gpu }}\"\u00a0\\"}}]}])");
+  ASSERT_THAT(results.alerts, testing::SizeIs(rows.size()));
+  for (const FiredAlert& alert : results.alerts) {
+    EXPECT_THAT(alert, is_alert(0, 30, 30 * (bits + 3) + 360));
+    EXPECT_EQ(alert.labels.at("where"), "GPU\t\"" + alert.labels.at("gpu") + "\"\u00a0\\");
+  }
+}
+
+TEST_F(AlertRules, GiveTemplatesEveryKindOfValue) {
+  scrape({"0", "1", "2", "3"});
+  const RuleResults results =
+      evaluate(R"(groups: [{name: g, rules: [{alert: Odd, labels: {value: "{{ $value }}"},
+      expr: (DCGM_FI_DEV_GPU_TEMP - 1) / (DCGM_FI_DEV_GPU_TEMP > bool 2) / 8e6}]}])");
+  std::vector<std::string> values;
+  values.reserve(results.alerts.size());
+  for (const FiredAlert& alert : results.alerts) {
+    values.push_back(alert.labels.at("value"));
+  }
+  EXPECT_THAT(values, testing::ElementsAre("-Inf", "NaN", "+Inf", "2.5e-07"));
+}
+
+TEST(PromtoolReport, IsRefusedUnlessWhollyUnderstood) {
+  for (const char* report : {R"(got: {a="1"})", R"(got: {a="1} 1E+00)", R"(got: {a="\q"} 1E+00)",
+                             "got: {} 1E+00 more", R"(expr: "x", time: 0s, err: too many samples)"}) {
+    EXPECT_THROW(samples_reported_in(report), EnvironmentError) << report;
+  }
 }
 
 }  // namespace

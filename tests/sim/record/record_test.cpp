@@ -12,6 +12,7 @@
 #include "sim/record/column.hpp"
 #include "sim/record/run_value.hpp"
 #include "sim/record/topology_value.hpp"
+#include "sim/scenario/scenario.hpp"
 #include "tests/support/complaint.hpp"
 #include "tests/support/program.hpp"
 

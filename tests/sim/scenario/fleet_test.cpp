@@ -5,6 +5,7 @@
 #include "models/core/errors.hpp"
 #include "models/topology/name_pattern.hpp"
 #include "models/topology/part_finder.hpp"
+#include "tests/sim/scenario/fleet_text.hpp"
 #include "tests/sim/support/trial.hpp"
 #include "tests/support/dice.hpp"
 
@@ -15,16 +16,6 @@ using testing::ElementsAre;
 
 std::shared_ptr<const Topology> topology_of(const Trial& trial) {
   return trial.read().variants.front().topology;
-}
-
-std::vector<std::string> matches(const Topology& topology, const std::string& pattern, PartKind kind) {
-  Findings findings;
-  const Value text = Value::text(pattern);
-  std::vector<std::string> names;
-  for (const Part part : PartFinder(topology).find(Input(text, "target", findings), kind)) {
-    names.push_back(name_of(topology, part));
-  }
-  return names;
 }
 
 RC_GTEST_PROP(Fleets, HaveTheSwitchesAndCablesOfTheirFormulas, ()) {
@@ -68,7 +59,7 @@ RC_GTEST_PROP(Fleets, HaveTheSwitchesAndCablesOfTheirFormulas, ()) {
     cables.push_back(
         fmt::format("c/spine{}:core{}", cable / cores_per_spine, cable % (spines * cores_per_spine)));
   }
-  RC_ASSERT(matches(*topology, "c/*:*", PartKind::Cable) == cables);
+  RC_ASSERT(names_matching(*topology, "c/*:*", PartKind::Cable) == cables);
 
   const Inventory inventory = count_inventory(*topology);
   RC_ASSERT(static_cast<int>(inventory.nodes) == nodes);
@@ -114,14 +105,15 @@ TEST(PartNames, FindEachKindOfPart) {
       topology_of(small_cluster()
                       .with("clusters.d", R"({"nodes": 1, "node": {"gpus": 2}})")
                       .with("wan.sea", R"({"between": ["c", "d"], "bandwidth": "1Tbps", "rtt": "1ms"})"));
-  EXPECT_THAT(matches(*topology, "*/node0", PartKind::Node), ElementsAre("c/node0", "d/node0"));
-  EXPECT_THAT(matches(*topology, "d/*/gpu*", PartKind::Gpu), ElementsAre("d/node0/gpu0", "d/node0/gpu1"));
-  EXPECT_THAT(matches(*topology, "*/node*/nic1", PartKind::Cable), ElementsAre("d/node0/nic1"));
-  EXPECT_THAT(matches(*topology, "c/*1", PartKind::Switch), ElementsAre("c/leaf1", "c/spine1"));
-  EXPECT_THAT(matches(*topology, "c/spine1:leaf2", PartKind::Cable), ElementsAre("c/leaf2:spine1"));
-  EXPECT_THAT(matches(*topology, "wan/*", PartKind::Cable), ElementsAre("wan/sea"));
+  EXPECT_THAT(names_matching(*topology, "*/node0", PartKind::Node), ElementsAre("c/node0", "d/node0"));
+  EXPECT_THAT(names_matching(*topology, "d/*/gpu*", PartKind::Gpu),
+              ElementsAre("d/node0/gpu0", "d/node0/gpu1"));
+  EXPECT_THAT(names_matching(*topology, "*/node*/nic1", PartKind::Cable), ElementsAre("d/node0/nic1"));
+  EXPECT_THAT(names_matching(*topology, "c/*1", PartKind::Switch), ElementsAre("c/leaf1", "c/spine1"));
+  EXPECT_THAT(names_matching(*topology, "c/spine1:leaf2", PartKind::Cable), ElementsAre("c/leaf2:spine1"));
+  EXPECT_THAT(names_matching(*topology, "wan/*", PartKind::Cable), ElementsAre("wan/sea"));
   // A star stays within one part of a name.
-  EXPECT_THROW(matches(*topology, "c/*", PartKind::Gpu), InputError);
+  EXPECT_THROW(names_matching(*topology, "c/*", PartKind::Gpu), InputError);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "models/core/numbers.hpp"
 #include "models/topology/regions.hpp"
 #include "models/topology/topology.hpp"
 #include "sim/calibration/reading.hpp"

@@ -1,11 +1,11 @@
 #include "viz/viewer/program/view_options.hpp"
 
 #include <array>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/record/record.hpp"
 #include "viz/viewer/viewer.hpp"
 
@@ -41,12 +41,11 @@ constexpr std::array<ViewFlag, 15> flags = {{
 
 template <typename Number>
 Number read_number(std::string_view text, Number least, Number most) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !(number >= least && number <= most)) {
+  const std::optional<Number> number = parse_number<Number>(text);
+  if (!number || *number < least || *number > most) {
     throw InputError(fmt::format("{} is not a number from {} to {}", quote(text), least, most));
   }
-  return number;
+  return *number;
 }
 
 template <typename Names>

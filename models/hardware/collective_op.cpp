@@ -1,4 +1,4 @@
-#include "models/collectives/collective_op.hpp"
+#include "models/hardware/collective_op.hpp"
 
 #include <numeric>
 

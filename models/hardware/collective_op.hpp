@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/collectives/protocol.hpp"
+#include "models/hardware/protocol.hpp"
 
 namespace fleetdrill {
 
