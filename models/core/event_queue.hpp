@@ -8,6 +8,7 @@
 
 #include "models/core/clock.hpp"
 #include "models/core/indexed_heap.hpp"
+#include "models/core/units.hpp"
 
 namespace fleetdrill {
 
@@ -30,6 +31,9 @@ class EventQueue final : public Clock {
 
   /// Past it, `run_until` throws InputError. Without one there is no limit.
   void set_budget(EventBudget budget) { budget_ = budget; }
+
+  /// When the run ends, as far as the budget tells.
+  [[nodiscard]] double run_s() const { return budget_ ? budget_->run_s : infinity; }
 
   /// Cancelled events leave at once, and are not counted.
   [[nodiscard]] std::size_t size() const { return pending_.size(); }

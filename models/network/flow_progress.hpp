@@ -18,6 +18,10 @@ class FlowProgress {
   void set_rate(FlowId id, double bytes_per_s, double now_s);
 
   [[nodiscard]] double remaining_bytes(FlowId id, double now_s) const;
+  /// At its present rate. Infinite if it stands still.
+  [[nodiscard]] double end_s(FlowId id) const {
+    return ends_s_.contains(id.index()) ? ends_s_.key(id.index()) : infinity;
+  }
   /// Infinite if no flow will end.
   [[nodiscard]] double next_end_s() const { return ends_s_.empty() ? infinity : ends_s_.top_key(); }
   /// Not valid if no flow will end.

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "models/core/errors.hpp"
 #include "models/core/units.hpp"
 #include "models/network/flow_checks.hpp"
 
 namespace fleetdrill {
 
-FluidNetwork::FluidNetwork(EventQueue& events, std::vector<double> capacities_bytes_per_s)
-    : events_(events), registry_(events), solver_(std::move(capacities_bytes_per_s)) {
+FluidNetwork::FluidNetwork(EventQueue& events, std::vector<double> capacities_bytes_per_s,
+                           RateChangeBudget budget)
+    : events_(events), registry_(events), solver_(std::move(capacities_bytes_per_s)), budget_(budget) {
   registry_.reserve(first_room(solver_.capacities_bytes_per_s().size()));
   progress_.reserve(first_room(solver_.capacities_bytes_per_s().size()));
 }
@@ -86,19 +84,11 @@ void FluidNetwork::run_until(double end_s) {
 void FluidNetwork::update_rates() {
   if (solver_.needs_solve()) {
     ++solves_;
-    for (const FlowId flow : solver_.solve()) {
+    const std::span<const FlowId> changed = solver_.solve();
+    for (const FlowId flow : changed) {
       progress_.set_rate(flow, solver_.rate_bytes_per_s(flow), events_.now_s());
-      ++rate_changes_;
     }
-    // Each of n flows on one link changes the rates of all the others as it ends, so few events can take
-    // days.
-    constexpr std::uint64_t most_rate_changes = 2'000'000'000;
-    if (rate_changes_ > most_rate_changes) {
-      throw InputError(fmt::format(
-          "by {}, flows have changed their rates more often than the limit of {} times. Let fewer flows "
-          "share a link at once, or shorten the run",
-          format_quantity(events_.now_s(), Dimension::Time), most_rate_changes));
-    }
+    budget_.spend(changed, progress_, events_.now_s(), events_.run_s());
   }
 }
 

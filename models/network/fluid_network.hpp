@@ -8,6 +8,7 @@
 #include "models/network/flow_registry.hpp"
 #include "models/network/network.hpp"
 #include "models/network/queue_solver.hpp"
+#include "models/network/rate_change_budget.hpp"
 
 namespace fleetdrill {
 
@@ -15,7 +16,8 @@ namespace fleetdrill {
 /// one solve.
 class FluidNetwork final : public Network {
  public:
-  FluidNetwork(EventQueue& events, std::vector<double> capacities_bytes_per_s);
+  FluidNetwork(EventQueue& events, std::vector<double> capacities_bytes_per_s,
+               RateChangeBudget budget = RateChangeBudget());
 
   FlowId start(FlowSpec flow, Callback on_sent) override;
   void cancel(FlowId flow) override;
@@ -46,7 +48,7 @@ class FluidNetwork final : public Network {
   FlowProgress progress_;
   std::vector<FlowId> ended_;
   std::uint64_t solves_ = 0;
-  std::uint64_t rate_changes_ = 0;
+  RateChangeBudget budget_;
 };
 
 }  // namespace fleetdrill

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <string_view>
+#include <system_error>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -32,6 +33,16 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t largest_by
   if (!file.valid()) {
     refuse(path, errno == ENOENT ? "there is no such file" : "cannot open it: " + system_complaint());
   }
+  const auto require_fitting = [&](std::uintmax_t size) {
+    if (size > largest_bytes) {
+      refuse(path, fmt::format("the file is larger than the limit of {}",
+                               format_quantity(static_cast<double>(largest_bytes), Dimension::Size)));
+    }
+  };
+  // A pipe has no size, and is refused only once that much has come.
+  std::error_code has_no_size;
+  const std::uintmax_t size = std::filesystem::file_size(path, has_no_size);
+  require_fitting(has_no_size ? 0 : size);
   std::string bytes;
   for (std::ptrdiff_t count = 1; count != 0;) {
     count = read_some(file.number(), bytes);
@@ -41,10 +52,7 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t largest_by
     if (count < 0) {
       throw EnvironmentError(fmt::format("{}: cannot read it: {}", path.string(), system_complaint()));
     }
-    if (bytes.size() > largest_bytes) {
-      refuse(path, fmt::format("the file is larger than the limit of {}",
-                               format_quantity(static_cast<double>(largest_bytes), Dimension::Size)));
-    }
+    require_fitting(bytes.size());
   }
   return bytes;
 }

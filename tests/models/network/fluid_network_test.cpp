@@ -4,9 +4,10 @@
 #include <map>
 #include <string>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "models/core/errors.hpp"
+#include "tests/support/complaint.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -47,6 +48,25 @@ TEST_F(FluidNetworkTest, EmptyAndUnlimitedFlowsEndAtOnceButNotInsideStart) {
   EXPECT_EQ(order, "");
   network.run_until(0);
   EXPECT_EQ(order, "abcf");
+}
+
+/// Flows of unequal sizes on one link, where `count` of them change their rates count * (count + 1) / 2
+/// times.
+std::string refusal_of_crowd(int count, double run_s, double growth_bytes = 1) {
+  EventQueue events;
+  events.set_budget({.run_s = run_s});
+  FluidNetwork network(events, {1000}, RateChangeBudget(500'000));
+  for (int flow = 0; flow < count; ++flow) {
+    network.start({.links = {{LinkId(0)}}, .bytes = 1 + growth_bytes * flow}, {});
+  }
+  return complaint_of([&] { network.run_until(run_s); });
+}
+
+TEST(RateChanges, PastTheirLimitAreRefusedEarlyAndOnlyThen) {
+  EXPECT_EQ(refusal_of_crowd(990, 1e6), "(nothing was thrown)");
+  EXPECT_THAT(refusal_of_crowd(1050, 1e6), testing::HasSubstr("are on course to change their rates"));
+  EXPECT_EQ(refusal_of_crowd(3000, 100), "(nothing was thrown)");
+  EXPECT_EQ(refusal_of_crowd(3000, 1e6, 0), "(nothing was thrown)");
 }
 
 TEST_F(FluidNetworkTest, ACapAloneLimitsAFlow) {
