@@ -1,6 +1,7 @@
 #include "sim/drill/monitoring/alert_timers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -8,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "models/core/numbers.hpp"
 #include "sim/files/to_value.hpp"
 
 namespace fleetdrill {
@@ -48,18 +50,31 @@ Value timed_rule(const PromRule& rule) {
 }
 
 AlertState state_in(const PromSample& sample) {
-  const std::string& state = sample.labels.at("alertstate");
-  if (state == "inactive") {
-    return AlertState::Inactive;
+  constexpr std::array<std::string_view, 3> names = {"inactive", "pending", "firing"};
+  const auto state = sample.labels.find("alertstate");
+  const auto* const name =
+      state != sample.labels.end() ? std::ranges::find(names, state->second) : names.end();
+  if (name == names.end()) {
+    refuse_promtool_answer(labels_text(sample.labels));
   }
-  return state == "firing" ? AlertState::Firing : AlertState::Pending;
+  return static_cast<AlertState>(name - names.begin());
+}
+
+std::size_t episode_in(const PromSample& sample, std::size_t episodes) {
+  const auto label = sample.labels.find("episode");
+  const std::size_t episode =
+      label != sample.labels.end() ? parse_number<std::size_t>(label->second).value_or(episodes) : episodes;
+  if (episode >= episodes || !std::isfinite(sample.value) || sample.value < 0) {
+    refuse_promtool_answer(labels_text(sample.labels));
+  }
+  return episode;
 }
 
 }  // namespace
 
-void AlertTimers::add_evaluation(std::vector<ResultId> results) {
+void AlertTimers::extend_episodes(const std::vector<ResultId>& results, std::size_t told_at) {
   for (const ResultId result : results) {
-    open_.try_emplace(result, Episode{result, added_});
+    open_.try_emplace(result, Episode{result, told_at_.size()});
   }
   for (auto entry = open_.begin(); entry != open_.end();) {
     Episode& episode = entry->second;
@@ -72,8 +87,55 @@ void AlertTimers::add_evaluation(std::vector<ResultId> results) {
       ++entry;
     }
   }
-  latest_results_ = std::move(results);
-  ++added_;
+  told_at_.push_back(told_at);
+}
+
+/// The rule manager cannot play on after a failure. In place of those evaluations it gets results that leave
+/// each timer as it would be: an alert that is new, or newly without a result, is so only after them.
+void AlertTimers::bridge_failures(const std::vector<ResultId>& next_results) {
+  const bool keeps_firing = rule_.keep_firing_ms > 0;
+  if (keeps_firing) {
+    play_unknown();
+  }
+  std::vector<ResultId> bridged;
+  for (const auto& [alert, episode] : open_) {
+    const bool before = episode.presence.back() == '1';
+    const bool after = std::ranges::binary_search(next_results, alert);
+    if (keeps_firing && state_of(episode) == AlertState::Firing ? before || after : before && after) {
+      bridged.push_back(alert);
+    }
+  }
+  for (const std::size_t success = told_at_.size() + failures_; failures_ > 0; --failures_) {
+    extend_episodes(bridged, success);
+  }
+}
+
+/// Alerts that are kept firing count too.
+bool AlertTimers::is_over_limit(std::size_t results) {
+  if (rule_.limit == 0 || open_.size() <= rule_.limit || results > rule_.limit || rule_.keep_firing_ms == 0) {
+    return rule_.limit > 0 && results > rule_.limit;
+  }
+  play_unknown();
+  const auto is_active = [this](const auto& entry) { return state_of(entry.second) != AlertState::Inactive; };
+  return std::cmp_greater(std::ranges::count_if(open_, is_active), rule_.limit);
+}
+
+bool AlertTimers::add_evaluation(const std::vector<ResultId>& results) {
+  if (failures_ > 0) {
+    bridge_failures(results);
+  }
+  extend_episodes(results, told_at_.size());
+  if (!is_over_limit(results.size())) {
+    return true;
+  }
+  for (auto& [alert, episode] : std::exchange(open_, {})) {
+    episode.presence.pop_back();
+    episode.is_cut_short = true;
+    if (!episode.presence.empty()) {
+      ended_.push_back(std::move(episode));
+    }
+  }
+  return false;
 }
 
 const AlertTimers::Course* AlertTimers::course_of(const Presence& presence) const {
@@ -93,7 +155,7 @@ void AlertTimers::play_unknown() {
   for (const auto& [alert, episode] : open_) {
     if (course_of(episode.presence) == nullptr) {
       const std::size_t guess =
-          std::min(std::max(shortest_guess, episode.presence.size()), evaluations_ - added_);
+          std::min(std::max(shortest_guess, episode.presence.size()), evaluations_ - told_at_.size());
       unknown.insert(episode.presence + Presence(guess, episode.presence.back()));
     }
   }
@@ -127,35 +189,45 @@ void AlertTimers::play(std::vector<Presence> presences) {
         {{{"__name__", "presence"}, {"episode", std::to_string(index)}}, values_of(presence)});
   }
   for (const PromSample& sample : manager_.play(timed_rule(rule_), rule_.every_ms, trials)) {
-    const auto time = static_cast<std::size_t>(std::llround(sample.value * 1000) / rule_.every_ms);
-    courses_[presences.at(std::stoul(sample.labels.at("episode")))].emplace_back(time, state_in(sample));
+    Course& course = courses_[presences[episode_in(sample, presences.size())]];
+    course.emplace_back(std::llround(sample.value * 1000) / rule_.every_ms, state_in(sample));
   }
+}
+
+AlertState AlertTimers::state_of(const Episode& episode) const {
+  const Course* course = course_of(episode.presence);
+  if (course == nullptr || course->front().first > 0) {
+    refuse_promtool_answer("a result made no alert");
+  }
+  return std::prev(std::ranges::lower_bound(*course, episode.presence.size(), {}, &Course::value_type::first))
+      ->second;
 }
 
 std::vector<AlertChange> AlertTimers::take_changes() {
   play_unknown();
   std::vector<AlertChange> changes;
   const auto tell = [&](const Episode& episode) {
-    const Course* course = course_of(episode.presence);
-    ensure(course != nullptr, "the rule manager makes an alert of each result");
-    AlertState last = AlertState::Inactive;
-    for (const auto& [time, state] : *course) {
-      if (time < episode.presence.size()) {
-        last = state;
-        if (episode.start + time >= told_) {
-          changes.push_back({episode.start + time, episode.alert, state});
-        }
+    const AlertState last = state_of(episode);
+    for (const auto& [time, state] : *course_of(episode.presence)) {
+      if (time < episode.presence.size() && episode.start + time >= told_) {
+        changes.push_back({told_at_[episode.start + time], episode.alert, state});
       }
     }
     return last;
   };
   for (const Episode& episode : std::exchange(ended_, {})) {
-    ensure(tell(episode) == AlertState::Inactive, "an alert is over when its episode ends");
+    if (tell(episode) == AlertState::Inactive) {
+      continue;
+    }
+    if (!episode.is_cut_short) {
+      refuse_promtool_answer("an alert outlasted its timers");
+    }
+    changes.push_back({episode.start + episode.presence.size(), episode.alert, AlertState::Inactive});
   }
   for (const auto& [alert, episode] : open_) {
     tell(episode);
   }
-  told_ = added_;
+  told_ = told_at_.size();
   std::ranges::stable_sort(changes, {}, &AlertChange::time);
   return changes;
 }

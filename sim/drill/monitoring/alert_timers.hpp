@@ -26,10 +26,10 @@ class AlertTimers {
   AlertTimers(const PromRule& rule, std::size_t evaluations, const RuleManager& manager)
       : rule_(rule), evaluations_(evaluations), manager_(manager) {}
 
-  /// `results` are sorted.
-  void add_evaluation(std::vector<ResultId> results);
-  /// The rule manager cannot play on after a failure, so this counts as a repeat of the evaluation before.
-  void add_failed_evaluation() { add_evaluation(latest_results_); }
+  /// `results` are sorted. False if more alerts are active than the group's limit, which ends them all.
+  [[nodiscard]] bool add_evaluation(const std::vector<ResultId>& results);
+  /// It changes no alert, but its time passes for their timers.
+  void add_failed_evaluation() { ++failures_; }
 
   /// Those of the evaluations added since the last call, in the order of time.
   std::vector<AlertChange> take_changes();
@@ -47,8 +47,15 @@ class AlertTimers {
     std::size_t start = 0;
     Presence presence;
     std::size_t absences = 0;
+    /// The group's limit ended it in the evaluation after its last.
+    bool is_cut_short = false;
   };
 
+  void extend_episodes(const std::vector<ResultId>& results, std::size_t told_at);
+  void bridge_failures(const std::vector<ResultId>& next_results);
+  bool is_over_limit(std::size_t results);
+  /// After its last evaluation. It must have been played.
+  [[nodiscard]] AlertState state_of(const Episode& episode) const;
   /// Null unless this, or one that begins with it, has been played.
   [[nodiscard]] const Course* course_of(const Presence& presence) const;
   void play_unknown();
@@ -57,9 +64,12 @@ class AlertTimers {
   const PromRule& rule_;
   std::size_t evaluations_;
   const RuleManager& manager_;
-  std::size_t added_ = 0;
+  /// By evaluation: itself, or for one that failed the next that did not.
+  std::vector<std::size_t> told_at_;
+  /// How many evaluations `take_changes` has covered.
   std::size_t told_ = 0;
-  std::vector<ResultId> latest_results_;
+  /// Since the last evaluation that succeeded.
+  std::size_t failures_ = 0;
   std::map<ResultId, Episode> open_;
   std::vector<Episode> ended_;
   std::map<Presence, Course> courses_;

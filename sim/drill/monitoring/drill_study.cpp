@@ -62,7 +62,7 @@ class DrillSession {
     }
     if (scratch_) {
       // Another than the one that has read the rules, which evaluates them at the present time.
-      prometheus_.emplace(scratch_->path() / "store", "", signals_);
+      prometheus_.emplace(scratch_->path() / "store", prometheus_config(plan_->alerts.every_s), signals_);
     }
   }
 

@@ -25,15 +25,16 @@ namespace fs = std::filesystem;
 constexpr double longest_start_s = 120;
 constexpr double look_every_s = 0.01;
 
-bool is_on_path(const std::string& program) {
+/// Absolute, so that it can be started from another folder. Empty if it is not there.
+std::string find_on_path(const std::string& program) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path != nullptr ? path : "/bin:/usr/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) {
-      return true;
+    if (const fs::path file = fs::path(folder) / program; access(file.c_str(), X_OK) == 0) {
+      return fs::absolute(file);
     }
   }
-  return false;
+  return "";
 }
 
 /// 0 until it has said so. Asking the system for a free port first would leave a moment for others to take
@@ -49,7 +50,7 @@ int announced_port(const std::string& log) {
 
 void require_prometheus() {
   for (const char* program : {"prometheus", "promtool"}) {
-    if (!is_on_path(program)) {
+    if (find_on_path(program).empty()) {
       throw EnvironmentError(fmt::format(
           "--rules needs Prometheus, and '{}' is not on the PATH. On Debian or Ubuntu, install it "
           "with 'sudo apt-get install prometheus'. Its service need not run",
@@ -58,11 +59,19 @@ void require_prometheus() {
   }
 }
 
-std::vector<std::string> ending_with_us(std::vector<std::string> words) {
-  if (is_on_path("setpriv")) {
+std::vector<std::string> command_in(const fs::path& folder, std::vector<std::string> words) {
+  if (std::string program = find_on_path(words.front()); !program.empty()) {
+    words.front() = std::move(program);
+  }
+  words.insert(words.begin(), {"env", "-C", folder.string(), "TMPDIR=."});
+  if (!find_on_path("setpriv").empty()) {
     words.insert(words.begin(), {"setpriv", "--pdeathsig", "KILL"});
   }
   return words;
+}
+
+std::string prometheus_config(double every_s) {
+  return fmt::format("global:\n  evaluation_interval: {:.0f}s\n", every_s);
 }
 
 PrometheusProcess::Running::~Running() {
@@ -78,15 +87,14 @@ PrometheusProcess::PrometheusProcess(const fs::path& folder, const std::string& 
   prepare_output_folder(folder);
   write_file_atomically(folder / "prometheus.yml", config);
   std::vector<std::string> words = {
-      "prometheus", "--config.file=" + (folder / "prometheus.yml").string(),
-      "--storage.tsdb.path=" + (folder / "data").string(), "--web.listen-address=127.0.0.1:0",
-      "--web.enable-remote-write-receiver",
+      "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+      "--web.listen-address=127.0.0.1:0", "--web.enable-remote-write-receiver",
       // With one block for all, a series is taken from its start even after others have reached the end.
       "--storage.tsdb.min-block-duration=25y", "--storage.tsdb.max-block-duration=25y",
       "--storage.tsdb.retention.time=250y"};
   constexpr mode_t owner_only = 0600;
   const Descriptor log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, owner_only));
-  process_.id = spawn_program(ending_with_us(std::move(words)), {.out = &log, .err = &log});
+  process_.id = spawn_program(command_in(folder, std::move(words)), {.out = &log, .err = &log});
   await_readiness(folder / "log", signals);
 }
 

@@ -13,8 +13,12 @@ class SignalWatch;
 /// Throws EnvironmentError, which says what to install, unless `prometheus` and `promtool` are on the PATH.
 void require_prometheus();
 
-/// The command, made so that the kernel ends it if we are killed outright.
-std::vector<std::string> ending_with_us(std::vector<std::string> words);
+/// The command, made to keep its files in `folder` and to end even if we are killed outright. It runs there,
+/// since Prometheus takes the whole path of a rule file for a pattern.
+std::vector<std::string> command_in(const std::filesystem::path& folder, std::vector<std::string> words);
+
+/// The start of a prometheus.yml. The interval is also the step of a subquery that names none.
+std::string prometheus_config(double every_s);
 
 /// A Prometheus of our own, on a free port of the loopback interface, for as long as this lives.
 class PrometheusProcess {

@@ -4,21 +4,33 @@
 #include <ranges>
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "models/core/errors.hpp"
+#include "sim/files/json_writer.hpp"
 #include "sim/files/to_value.hpp"
 #include "sim/studies/figures.hpp"
 
 namespace fleetdrill {
 namespace {
 
-constexpr std::size_t most_template_inputs = 200'000;
-/// The rule's labels may replace all of a result's, and this one still tells which it was.
-constexpr const char* number_label = "fleetdrill_result";
+constexpr std::size_t most_template_inputs = 100'000;
+/// Bounds the memory of one promtool.
+constexpr std::size_t most_rules_at_once = 5000;
 
 /// Results that differ only in a value which no template reads are filled in once.
 std::string value_text(double value, bool is_read) { return fmt::format("{}", is_read ? value : 1); }
+
+/// An expression whose only result has these labels and this value.
+std::string literal_result(const PromLabels& labels, const std::string& value) {
+  std::string expression = fmt::format("vector({})", value);
+  for (const auto& [name, text] : labels) {
+    expression = fmt::format(R"(label_replace({}, {}, {}, "", ""))", expression, to_json(Value::text(name)),
+                             to_json(Value::text(boost::algorithm::replace_all_copy(text, "$", "$$"))));
+  }
+  return expression;
+}
 
 }  // namespace
 
@@ -51,26 +63,20 @@ void ResultLabels::fill_in_templates(const RangeAnswer& answer, bool reads_value
         fmt::format("{} has templates in its labels, and more than {} different results for them",
                     rule_.title(), format_amount(most_template_inputs)));
   }
-  const std::vector<TemplateInput> inputs(unknown.begin(), unknown.end());
-  std::vector<RuleTrial> trials;
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    if (index % RuleTrial::most_series == 0) {
-      trials.push_back({.queries = {{"ALERTS"}}});
+  const Value templates =
+      to_value(std::map<std::string, std::string>(rule_.labels.begin(), rule_.labels.end()));
+  for (auto next = unknown.begin(); next != unknown.end();) {
+    auto input = next;
+    std::vector<Value> rules;
+    for (; next != unknown.end() && rules.size() < most_rules_at_once; ++next) {
+      rules.push_back(MapBuilder()
+                          .add("expr", literal_result(next->first, next->second))
+                          .add("labels", templates)
+                          .take());
     }
-    trials.back().series.push_back({inputs[index].first, inputs[index].second});
-    trials.back().series.back().labels[number_label] = std::to_string(index);
-  }
-  Value entry =
-      MapBuilder()
-          .add("alert", "Labelled")
-          .add("expr", fmt::format(R"({{{}!=""}})", number_label))
-          .add("labels", std::map<std::string, std::string>(rule_.labels.begin(), rule_.labels.end()))
-          .take();
-  for (PromSample& alert : manager_.play(std::move(entry), rule_.every_ms, trials)) {
-    const TemplateInput& input = inputs.at(std::stoul(alert.labels.at(number_label)));
-    alert.labels.erase(number_label);
-    alert.labels.erase("alertstate");
-    filled_in_.emplace(input, id_of(named(std::move(alert.labels))));
+    for (PromLabels& alert : manager_.alerts_of(std::move(rules))) {
+      filled_in_.emplace(*input++, id_of(named(std::move(alert))));
+    }
   }
 }
 

@@ -38,15 +38,19 @@ class RuleClock {
             [&](const PromRule& other) { return other.is_needed && other.inputs.contains(position); })),
         labels_(rule_, manager),
         timers_(rule_, count_, manager) {
-    if (count_ > most_evaluations) {
-      throw InputError(fmt::format("{} would be evaluated {} times; the limit is {}", rule_.title(), count_,
-                                   most_evaluations));
+    // In a rule these are the time of its evaluation, but in a query of several times the first and the last.
+    const bool goes_singly = rule_.expression.find("@ start()") != std::string::npos ||
+                             rule_.expression.find("@ end()") != std::string::npos;
+    if (const std::size_t most = goes_singly ? most_single_evaluations : most_evaluations; count_ > most) {
+      throw InputError(
+          fmt::format("{} would be evaluated {} times; the limit is {}", rule_.title(), count_, most));
     }
     std::size_t series = 1;
     for (std::size_t index = 0; index < exported_count; ++index) {
       series = std::max(series, rule_.reads[index] ? archive.tracks(static_cast<Exported>(index)).size() : 0);
     }
-    stride_ = std::clamp<std::size_t>(most_points_in_answer / series, 1, most_times_in_query);
+    stride_ =
+        std::clamp<std::size_t>(most_points_in_answer / series, 1, goes_singly ? 1 : most_times_in_query);
   }
 
   [[nodiscard]] const PromRule& rule() const { return rule_; }
@@ -94,43 +98,45 @@ class RuleClock {
       return;
     }
     for (const RuleInstant& instant : labels_.instants_in(answer, times)) {
-      if (const std::string failure = answer.failure.empty() ? flaw_in(instant) : answer.failure;
-          !failure.empty()) {
-        first_failure_ = failures_.empty() ? failure : first_failure_;
-        failures_.push_back(next_);
+      const std::string failure = answer.failure.empty() ? flaw_in(instant) : answer.failure;
+      const auto results = std::views::keys(instant);
+      if (!failure.empty()) {
+        note_failure(failure);
         timers_.add_failed_evaluation();
-      } else if (rule_.is_alert) {
-        const auto results = std::views::keys(instant);
-        timers_.add_evaluation({results.begin(), results.end()});
-      } else {
+      } else if (!rule_.is_alert) {
         record(instant, next_);
+      } else if (!timers_.add_evaluation({results.begin(), results.end()})) {
+        note_failure(fmt::format(
+            "more of its alerts are active than its group's limit of {}, which ends them all", rule_.limit));
       }
       ++next_;
     }
+  }
+
+  void note_failure(const std::string& why) {
+    first_failure_ = failures_.empty() ? why : first_failure_;
+    failures_.push_back(next_);
   }
 
   [[nodiscard]] std::string flaw_in(const RuleInstant& instant) const {
     if (std::ranges::adjacent_find(instant, {}, &RuleInstant::value_type::first) != instant.end()) {
       return "two of its results have the same labels";
     }
-    if (rule_.limit > 0 && instant.size() > rule_.limit) {
+    if (!rule_.is_alert && rule_.limit > 0 && instant.size() > rule_.limit) {
       return fmt::format("it has {} results, and its group's limit is {}", instant.size(), rule_.limit);
     }
     return "";
   }
 
-  /// Through the evaluations from `first` on. No alert changes in one that failed.
+  /// Through the evaluations from `first` on. One that failed leaves ALERTS as it is.
   void follow_alerts(std::size_t first, PrometheusClient& prometheus) {
     const std::vector<AlertChange> changes = timers_.take_changes();
     auto change = changes.begin();
     for (std::size_t time = first; time < next_; ++time) {
       for (; change != changes.end() && change->time == time; ++change) {
-        due_[change->alert] = change->state;
+        enter(change->alert, change->state, time);
       }
       if (!std::ranges::binary_search(failures_, time)) {
-        for (const auto& [alert, state] : std::exchange(due_, {})) {
-          enter(alert, state, time);
-        }
         record(is_read_ ? series_of_alerts() : RuleInstant(), time);
       }
       if ((time + 1) % stride_ == 0 || time + 1 == next_) {
@@ -206,7 +212,6 @@ class RuleClock {
 
   ResultLabels labels_;
   AlertTimers timers_;
-  std::map<ResultId, AlertState> due_;
   std::map<ResultId, ActiveAlert> active_;
   std::vector<FiredAlert> fired_;
   std::set<ResultId> recorded_;

@@ -33,6 +33,9 @@ void copy_and_check(const fs::path& file, const fs::path& copy, const SignalWatc
     return;
   }
   std::string complaint = reply.err;
+  if (complaint.find("FAILED") == std::string::npos) {
+    throw EnvironmentError("promtool could not check the rules: " + last_words(complaint));
+  }
   boost::algorithm::replace_all(complaint, "FAILED:", "");
   boost::algorithm::replace_all(complaint, copy.string() + ": ", "");
   const bool is_resource = text.find("kind: PrometheusRule") != std::string::npos;
@@ -144,7 +147,7 @@ std::vector<PromRule> read_rule_files(const std::vector<fs::path>& files, double
                                       const fs::path& scratch, const SignalWatch& signals) {
   const auto name_of_copy = [](std::size_t index) { return fmt::format("rules-{}.yml", index); };
   prepare_output_folder(scratch);
-  std::string config = fmt::format("global:\n  evaluation_interval: {:.0f}s\nrule_files:\n", every_s);
+  std::string config = prometheus_config(every_s) + "rule_files:\n";
   for (std::size_t index = 0; index < files.size(); ++index) {
     copy_and_check(files[index], scratch / name_of_copy(index), signals);
     config += fmt::format("  - {}\n", name_of_copy(index));

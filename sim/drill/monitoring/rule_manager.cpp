@@ -1,6 +1,8 @@
 #include "sim/drill/monitoring/rule_manager.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -11,7 +13,6 @@
 #include "sim/files/output_file.hpp"
 #include "sim/files/text.hpp"
 #include "sim/files/to_value.hpp"
-#include "sim/studies/outside_program.hpp"
 
 namespace fleetdrill {
 namespace {
@@ -29,10 +30,16 @@ class SampleReader {
     require(rest_.empty());
   }
 
+  PromLabels take_only_labels() {
+    PromLabels labels = take_labels();
+    require(rest_.empty());
+    return labels;
+  }
+
  private:
   void require(bool holds) const {
     if (!holds) {
-      throw EnvironmentError("promtool was not understood: " + quote(line_));
+      refuse_promtool_answer(line_);
     }
   }
 
@@ -126,15 +133,22 @@ Value test_of(const RuleTrial& trial, std::int64_t every_ms) {
 
 }  // namespace
 
+void refuse_promtool_answer(std::string_view what) {
+  throw EnvironmentError("promtool was not understood: " + quote(what));
+}
+
 std::string prom_duration(std::int64_t time_ms) { return fmt::format("{}ms", time_ms); }
 
 std::vector<PromSample> samples_reported_in(std::string_view report) {
   constexpr std::string_view before_samples = "got: ";
+  constexpr std::string_view before_alert = "Labels:";
   std::vector<PromSample> samples;
   for (const std::string_view padded : lines_of(report)) {
     const std::string_view line = trim_blanks(padded);
     if (line.starts_with(before_samples)) {
       SampleReader(line.substr(before_samples.size())).append_to(samples);
+    } else if (line.starts_with(before_alert)) {
+      samples.push_back({SampleReader(line.substr(before_alert.size())).take_only_labels(), 1});
     } else if (line.find(", err: ") != std::string_view::npos) {
       throw EnvironmentError("promtool could not evaluate a rule: " + last_words(line));
     }
@@ -142,31 +156,61 @@ std::vector<PromSample> samples_reported_in(std::string_view report) {
   return samples;
 }
 
+OutsideReply RuleManager::test(const std::vector<Value>& rules, std::int64_t every_ms,
+                               const std::vector<Value>& tests) const {
+  prepare_output_folder(folder_);
+  const Value group = MapBuilder().add("name", "rules").add("rules", rules).take();
+  write_file_atomically(folder_ / "rules.yml",
+                        to_json(MapBuilder().add("groups", std::vector{group}).take()));
+  write_file_atomically(folder_ / "tests.yml",
+                        to_json(MapBuilder()
+                                    .add("rule_files", std::vector<std::string>{"rules.yml"})
+                                    .add("evaluation_interval", prom_duration(every_ms))
+                                    .add("tests", tests)
+                                    .take()));
+  return call_outside_program(command_in(folder_, {"promtool", "test", "rules", "tests.yml"}), {});
+}
+
 std::vector<PromSample> RuleManager::play(Value rule, std::int64_t every_ms,
                                           const std::vector<RuleTrial>& trials) const {
-  if (trials.empty()) {
-    return {};
-  }
-  prepare_output_folder(folder_);
-  const Value group = MapBuilder().add("name", "rule").add("rules", std::vector{std::move(rule)}).take();
-  write_file_atomically(folder_ / "rule.yml", to_json(MapBuilder().add("groups", std::vector{group}).take()));
-  const Value tests =
-      MapBuilder()
-          .add("rule_files", std::vector<std::string>{"rule.yml"})
-          .add("evaluation_interval", prom_duration(every_ms))
-          .add("tests", list_of(trials, [&](const RuleTrial& trial) { return test_of(trial, every_ms); }))
-          .take();
-  write_file_atomically(folder_ / "trials.yml", to_json(tests));
-  // From inside the folder, since promtool takes the path of a rule file for a pattern.
-  const OutsideReply reply = call_outside_program(
-      ending_with_us({"env", "-C", folder_.string(), "TMPDIR=.", "promtool", "test", "rules", "trials.yml"}),
-      {});
+  std::vector<Value> tests(trials.size());
+  std::ranges::transform(trials, tests.begin(),
+                         [&](const RuleTrial& trial) { return test_of(trial, every_ms); });
+  const OutsideReply reply = test({std::move(rule)}, every_ms, tests);
   std::vector<PromSample> samples = samples_reported_in(reply.err + reply.out);
   if (std::erase_if(samples, [](const PromSample& sample) { return sample.labels.empty(); }) !=
       trials.size()) {
     throw EnvironmentError("promtool did not play the alerts to their end: " + last_words(reply.err));
   }
   return samples;
+}
+
+std::vector<PromLabels> RuleManager::alerts_of(std::vector<Value> rules) const {
+  constexpr std::int64_t any_interval_ms = 1000;
+  const auto name_of_rule = [](std::size_t index) { return fmt::format("Rule{}", index); };
+  std::vector<Value> questions(rules.size());
+  for (std::size_t index = 0; index < rules.size(); ++index) {
+    rules[index].set("alert", Value::text(name_of_rule(index)));
+    questions[index] = MapBuilder().add("alertname", name_of_rule(index)).take();
+  }
+  const OutsideReply reply = test(rules, any_interval_ms,
+                                  {MapBuilder()
+                                       .add("interval", prom_duration(any_interval_ms))
+                                       .add("alert_rule_test", questions)
+                                       .take()});
+  std::map<std::string, PromLabels> by_name;
+  for (PromSample& alert : samples_reported_in(reply.err + reply.out)) {
+    const std::string name = alert.labels["alertname"];
+    by_name[name] = std::move(alert.labels);
+  }
+  std::vector<PromLabels> alerts(rules.size());
+  for (std::size_t index = 0; index < rules.size(); ++index) {
+    alerts[index] = std::move(by_name[name_of_rule(index)]);
+    if (alerts[index].empty()) {
+      throw EnvironmentError("promtool did not fill in the labels of an alert: " + last_words(reply.err));
+    }
+  }
+  return alerts;
 }
 
 }  // namespace fleetdrill

@@ -9,6 +9,7 @@
 
 #include "models/core/value.hpp"
 #include "sim/drill/monitoring/telemetry_archive.hpp"
+#include "sim/studies/outside_program.hpp"
 
 namespace fleetdrill {
 
@@ -48,14 +49,23 @@ class RuleManager {
   /// EnvironmentError.
   [[nodiscard]] std::vector<PromSample> play(Value rule, std::int64_t every_ms,
                                              const std::vector<RuleTrial>& trials) const;
+  /// The labels of the one alert that each of these rules gives at once. They read no series, and are
+  /// evaluated under names of their own.
+  [[nodiscard]] std::vector<PromLabels> alerts_of(std::vector<Value> rules) const;
 
  private:
+  [[nodiscard]] OutsideReply test(const std::vector<Value>& rules, std::int64_t every_ms,
+                                  const std::vector<Value>& tests) const;
+
   std::filesystem::path folder_;
 };
 
-/// promtool has no other way to give a query's result than to say what it got instead of the expected. Throws
-/// EnvironmentError.
+/// promtool has no other way to give a result than to say what it got instead of the expected. An alert
+/// counts as a sample of 1. Throws EnvironmentError.
 std::vector<PromSample> samples_reported_in(std::string_view report);
+
+/// Throws EnvironmentError.
+[[noreturn]] void refuse_promtool_answer(std::string_view what);
 
 /// A duration as Prometheus reads it.
 std::string prom_duration(std::int64_t time_ms);

@@ -88,8 +88,8 @@ class AlertRules : public testing::Test {
   }
 
   RuleResults evaluate(std::string_view text) {
-    rules = read_rule_files({folder.write("rules.yml", text)}, 30, folder.path() / "reader", signals);
-    const PrometheusProcess prometheus(folder.path() / "store", "", signals);
+    rules = read_rule_files({folder.write("rules.yml", text)}, 30, folder.path() / "a [reader]", signals);
+    const PrometheusProcess prometheus(folder.path() / "store", prometheus_config(30), signals);
     PrometheusClient client(prometheus.port());
     return evaluate_rules(rules, archive, 30 * static_cast<double>(archive.scrapes() - 1), client,
                           RuleManager(folder.path() / "a [folder]"));
@@ -135,14 +135,67 @@ TEST_F(AlertRules, FireAndResolveAsWhenPromtoolPlaysTheWholeFile) {
   EXPECT_TRUE(reply.succeeded) << reply.out << reply.err.substr(0, 2000);
 }
 
+/// GPU 0 decides. Where GPU 1 is hot too, the evaluation fails, since both results get the same labels.
+std::string failing_rule(std::string_view timers) {
+  return fmt::format(R"(groups: [{{name: g, rules: [{{alert: Hot, labels: {{gpu: any}}, {},
+      expr: 'DCGM_FI_DEV_GPU_TEMP > 5 or (DCGM_FI_DEV_GPU_TEMP and on () DCGM_FI_DEV_GPU_TEMP{{gpu="1"}} > 5)'}}]}}])",
+                     timers);
+}
+
 TEST_F(AlertRules, ChangeNothingInAnEvaluationThatFails) {
-  // With both GPUs hot, the group's limit is passed.
   scrape({"0999999900099900", "0009900990000900"});
-  const RuleResults results = evaluate(
-      "groups: [{name: g, limit: 1, rules: [{alert: Hot, expr: 'DCGM_FI_DEV_GPU_TEMP > 5', for: 1m}]}]");
-  EXPECT_THAT(results.alerts, testing::ElementsAre(is_alert(30, 150, 240)));
+  const RuleResults results = evaluate(failing_rule("for: 1m"));
+  EXPECT_THAT(results.alerts, testing::ElementsAre(is_alert(30, 150, 270)));
   EXPECT_THAT(results.warnings,
-              testing::ElementsAre(testing::HasSubstr("failed in 4 of its 16 evaluations")));
+              testing::ElementsAre(testing::HasSubstr("failed in 5 of its 16 evaluations")));
+}
+
+TEST_F(AlertRules, AreKeptFiringThroughFailuresAndNeverFireInOne) {
+  // Pending, then gone. Firing, absent, then back. Firing, and first missed after the failures.
+  scrape(
+      {"90000"
+       "00"
+       "9900000"
+       "9"
+       "000"
+       "0000",
+       "09990"
+       "00"
+       "0009999"
+       "0"
+       "999"
+       "0000"});
+  EXPECT_THAT(evaluate(failing_rule("for: 30s, keep_firing_for: 1m")).alerts,
+              testing::ElementsAre(is_alert(7 * 30, 8 * 30, 20 * 30)));
+}
+
+TEST_F(AlertRules, AllEndWhenMoreAreActiveThanTheirGroupAllows) {
+  // First two results at once, and later one beside an alert that is kept firing.
+  scrape({"999999900000", "000900009990"});
+  const RuleResults results = evaluate(R"(groups: [{name: g, limit: 1, rules: [{alert: Hot,
+      expr: DCGM_FI_DEV_GPU_TEMP > 5, for: 30s, keep_firing_for: 2m}]}])");
+  EXPECT_THAT(results.alerts, testing::ElementsAre(is_alert(0, 30, 90), is_alert(120, 150, 240),
+                                                   is_alert(270, 300, infinity)));
+  EXPECT_THAT(results.warnings,
+              testing::ElementsAre(testing::HasSubstr("failed in 2 of its 12 evaluations")));
+}
+
+TEST_F(AlertRules, SeeNoLaterTimeThanTheirOwn) {
+  scrape({"0009900"});
+  EXPECT_THAT(
+      evaluate("groups: [{name: g, rules: [{alert: Hot, expr: DCGM_FI_DEV_GPU_TEMP @ end() > 5}]}]").alerts,
+      testing::ElementsAre(is_alert(90, 90, 150)));
+}
+
+TEST_F(AlertRules, GiveTemplatesTheLabelsOfTheResultAndNoOthers) {
+  scrape({"09"});
+  const RuleResults results = evaluate(R"yaml(groups: [{name: g, rules: [
+      {alert: A, expr: DCGM_FI_DEV_GPU_TEMP > 5, labels: {price: $1}},
+      {alert: B, expr: 'ALERTS{alertname="A"}', labels: {from: "{{ $labels.alertname }}",
+        seen: "{{ len $labels }}", none: '{{ if eq $labels.gpu "7" }}yes{{ end }}'}}]}])yaml");
+  ASSERT_THAT(results.alerts, testing::SizeIs(2));
+  EXPECT_EQ(labels_text(results.alerts.back().labels),
+            R"(alertname="B",alertstate="firing",from="A",gpu="0",price="$1",seen="5")");
 }
 
 TEST_F(AlertRules, TimeMoreAlertsThanOneTrialHolds) {
