@@ -15,7 +15,8 @@ using Traits = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::dir
 struct Arc {
   std::int64_t capacity_bytes_per_s = 0;
   std::int64_t unused_bytes_per_s = 0;
-  std::int64_t cost_ns = 0;
+  /// Not an integer type, since Boost adds up the infinite distances of clusters that it cannot reach.
+  double cost_ns = 0;
   Traits::edge_descriptor reverse;
 };
 
@@ -26,7 +27,7 @@ Traits::edge_descriptor add_arc(FlowGraph& graph, const WanView& wan, LinkId lin
   const std::size_t tail = wan.topology[from].cluster.index();
   const std::size_t head = wan.topology[to].cluster.index();
   // Never free, so that the cheapest flow has no cycle.
-  const std::int64_t cost_ns = 1 + std::llround(wan.conditions.at(cable_of(link)).delay_s * 1e9);
+  const double cost_ns = 1 + std::round(wan.conditions.at(cable_of(link)).delay_s * 1e9);
   const auto capacity = static_cast<std::int64_t>(std::ceil(wan.capacities_bytes_per_s[link.index()]));
   const Traits::edge_descriptor arc = boost::add_edge(tail, head, {capacity, 0, cost_ns}, graph).first;
   graph[arc].reverse = boost::add_edge(head, tail, {0, 0, -cost_ns, arc}, graph).first;
@@ -45,8 +46,8 @@ std::optional<Path> balanced_wan_path(const WanView& wan, SwitchId source, Switc
     }
   }
   std::vector<Traits::edge_descriptor> predecessors(clusters);
-  std::vector<std::int64_t> distances(clusters);
-  std::vector<std::int64_t> potentials(clusters);
+  std::vector<double> distances(clusters);
+  std::vector<double> potentials(clusters);
   boost::successive_shortest_path_nonnegative_weights(
       graph, wan.topology[source].cluster.index(), wan.topology[target].cluster.index(),
       boost::get(&Arc::capacity_bytes_per_s, graph), boost::get(&Arc::unused_bytes_per_s, graph),

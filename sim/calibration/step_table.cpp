@@ -206,6 +206,10 @@ class RowReader {
       set("model.base", ascii_lowercase(model));
     } else if (model.ends_with(".json")) {
       set("model.base", model);
+    } else if (text("layers").empty()) {
+      refuse(
+          fmt::format("model: {} is no preset, so the row needs its shape: layers, hidden, heads and so on",
+                      quote(model)));
     }
   }
 

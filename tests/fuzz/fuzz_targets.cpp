@@ -253,6 +253,7 @@ void fuzz_measurements(const FuzzInput& input) {
 
 Value run_import(std::string_view kind, const std::string& file, ImportRequest request = {},
                  const Scenario* scenario = nullptr) {
+  request.scenario = scenario != nullptr ? std::optional("site.json") : std::nullopt;
   const ImportJob job{.files = {ImportFile(file)}, .request = std::move(request), .scenario = scenario};
   ImportAccount account;
   Value result = std::ranges::find(import_kinds(), kind, &ImportKind::name)->read(job, account);
@@ -395,7 +396,8 @@ const std::vector<FuzzTarget>& fuzz_targets() {
       {"model-config", fuzz_model_config},
       {"profile", fuzz_profile, {sample("profile.json"), "scenarios/profiles"}},
       {"baseline", fuzz_baseline, {sample("baseline.json")}},
-      {"record", fuzz_record, {sample("compare/record.json")}},
+      // The stored sample is so large that libFuzzer would try ten inputs a second.
+      {"record", fuzz_record},
       {"summary",
        fuzz_summary,
        {sample("sweep/summary.json"), sample("plan/summary.json"), sample("hunt/summary.json")}},

@@ -118,7 +118,7 @@ TEST(StepTable, NamesTheLineAndTheCauseOfABadRow) {
   EXPECT_THAT(refusal("tp,step_time_s", "llama3-8b,8,8192,8,3,1"),
               AllOf(HasSubstr("steps.csv, line 2"), HasSubstr("tp * cp * dp * pp")));
   EXPECT_THAT(refusal("step_time_s", "mine,8,8192,8,1"),
-              AllOf(HasSubstr("line 2"), HasSubstr("'layers' is missing")));
+              AllOf(HasSubstr("line 2"), HasSubstr("'mine' is no preset")));
   EXPECT_THAT(refusal("step_time", "llama3-8b,8,8192,8,1"), HasSubstr("has no unit"));
   EXPECT_THAT(refusal("step_time_s", "llama3-8b,8,8192,8,"), HasSubstr("has no time"));
   EXPECT_THAT(refusal("step_time_ms", "llama3-8b,8,8192,8,1"), HasSubstr("faster than the peak"));
