@@ -7,6 +7,13 @@
 namespace fleetdrill {
 namespace {
 
+Better better_for_entry(std::string_view entry) {
+  if (is_lost_time(entry)) {
+    return Better::Lower;
+  }
+  return entry == "productive" ? Better::Higher : Better::Neither;
+}
+
 constexpr std::size_t most_ledgers_shown = 12;
 
 TextTable table_for(const std::vector<const StudyPolicy*>& policies, std::string first_heading) {
@@ -74,9 +81,7 @@ TextTable ledger_table(const std::vector<const StudyPolicy*>& policies, const St
                                   ? estimate_mean(paired_differences(samples[1], samples[0]))
                                   : Estimate();
       const std::string text = is_nothing(change) ? "same" : parts.difference(change);
-      const Better better = is_lost_time(entry.name)
-                                ? Better::Lower
-                                : (entry.name == "idle" ? Better::Neither : Better::Higher);
+      const Better better = better_for_entry(entry.name);
       row.cells.push_back({text, text == "~0" ? theme.faint_ink : verdict_colour(change, better, theme)});
     }
     if (matters) {
