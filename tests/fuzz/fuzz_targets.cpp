@@ -43,6 +43,10 @@
 #include "viz/report/perfetto_trace.hpp"
 #include "viz/report/report.hpp"
 
+#ifdef FLEETDRILL_HAS_VIEWER
+#include "viz/viewer/program/view_options.hpp"
+#endif
+
 namespace fleetdrill {
 namespace {
 
@@ -146,6 +150,23 @@ void fuzz_calibrate_options(const FuzzInput& input) {
     throw InputError(error.what());
   }
 }
+
+#ifdef FLEETDRILL_HAS_VIEWER
+/// The flags act on the sample record, whichever folder they name.
+void fuzz_view_options(const FuzzInput& input) {
+  static const auto study = std::make_shared<const Study>(
+      never_refused([] { return read_study(in_source("tests/samples/0.1.0/compare")); }));
+  const ViewOptions options = read_view_options(input.arguments());
+  ensure(!options.scale || *options.scale > 0, "a scale is a number above 0");
+  ViewerState state(study, dark_theme(), {});
+  apply_first_view(options, state);
+  const AxisRange window_s = state.playhead.window_s();
+  ensure(0 <= window_s.low && window_s.low < window_s.high && 0 <= state.playhead.time_s() &&
+             state.playhead.time_s() <= state.playhead.duration_s(),
+         "the cursor is inside the run, and some time is shown");
+  require_round_trip(state.status());
+}
+#endif
 
 /// Reading a device or a pipe could block, so no text may lead out of the scratch folder.
 void refuse_outside_paths(const Value& value) {
@@ -386,6 +407,9 @@ const std::vector<FuzzTarget>& fuzz_targets() {
       {"host-ranges", fuzz_host_ranges},
       {"command-line", fuzz_command_line},
       {"calibrate-options", fuzz_calibrate_options},
+#ifdef FLEETDRILL_HAS_VIEWER
+      {"view-options", fuzz_view_options},
+#endif
       {"set", fuzz_set},
       {"vary", fuzz_vary},
       {"scenario", fuzz_scenario, {sample_scenario, "examples/yaml-scenario.yaml", "scenarios"}},

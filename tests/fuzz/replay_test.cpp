@@ -49,10 +49,13 @@ TEST(FuzzTargets, IncludeEveryKindOfImport) {
 }
 
 TEST(FuzzTargets, OwnEveryFolderOfInputs) {
+  std::vector<std::string> owners = names_of(fuzz_targets());
+  // A build without the viewer lacks this one.
+  owners.emplace_back("view-options");
   for (const char* kind : {"tests/fuzz/seeds", "tests/fuzz/findings"}) {
     std::error_code missing;
     for (const fs::directory_entry& entry : fs::directory_iterator(in_source(kind), missing)) {
-      EXPECT_THAT(names_of(fuzz_targets()), testing::Contains(entry.path().filename().string())) << kind;
+      EXPECT_THAT(owners, testing::Contains(entry.path().filename().string())) << kind;
     }
   }
 }
