@@ -1,3 +1,5 @@
+#include <set>
+
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -134,6 +136,32 @@ TEST(Studies, DroppedReplicasAreChargedUntilTheyRejoin) {
   // The pause in which they rejoin counts too.
   EXPECT_NEAR(policy.first.chains.chains.at(0).costs.at(0).dropped_s, true_s, 0.15 * true_s);
   EXPECT_NEAR(lost_training_gpu_hours(policy), (2400 - ledger_s(policy, {"productive"})) * 8 / 3600, 1e-6);
+}
+
+// Chains' costs come from these words, so another wording would change what stored records say.
+TEST(Studies, TheDetailsThatCostsAreReadFromKeepTheirForm) {
+  const std::map<std::string, std::string> forms = {{"died", "[0-9]+ good steps lost"},
+                                                    {"stopped", "[0-9]+ good steps lost"},
+                                                    {"rolled_back", "[0-9]+ more good steps lost"},
+                                                    {"replicas_dropped", ".*; [0-9]+ of [0-9]+ are left"},
+                                                    {"replicas_joined", "[0-9]+ of [0-9]+ take part"},
+                                                    {"job_died", "[^ ]+ on [0-9]+ GPUs?(, .*)?"}};
+  std::set<std::string> seen;
+  for (const std::string change :
+       {"workloads.job.elastic={}",
+        R"(workloads.job={"kind": "batch", "jobs": [{"rate": "1/min", "gpus": 2, "run_time": "10h"}]})",
+        R"(faults=[{"kind": "gpu_crash", "target": "c/node1/gpu1", "at": "530s"},
+                   {"kind": "sdc", "target": "c/node0/gpu0", "at": "1200s", "per_step": "100%"}])"}) {
+    const Study study = stored_study(Program(viewed_scenario), "run", {"--set", change});
+    for (const Event& event : study.policies[0].first.events) {
+      if (const auto form = forms.find(event.what);
+          event.kind == EventKind::JobState && form != forms.end()) {
+        EXPECT_THAT(event.detail, testing::MatchesRegex(form->second));
+        seen.insert(event.what);
+      }
+    }
+  }
+  EXPECT_EQ(seen.size(), forms.size()) << testing::PrintToString(seen);
 }
 
 TEST(Studies, NoTwoEntriesOfALedgerShareAColour) {
