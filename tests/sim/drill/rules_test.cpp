@@ -135,6 +135,15 @@ TEST_F(AlertRules, FireAndResolveAsWhenPromtoolPlaysTheWholeFile) {
   EXPECT_TRUE(reply.succeeded) << reply.out << reply.err.substr(0, 2000);
 }
 
+TEST_F(AlertRules, StepASubqueryThatNamesNoStepByTheirInterval) {
+  scrape({"55555555"});
+  // Prometheus's own default of a minute would never give four points in two minutes.
+  const RuleResults results = evaluate(
+      "groups: [{name: g, rules: [{alert: A, expr: 'count_over_time(DCGM_FI_DEV_GPU_TEMP[2m:]) == 4'}]}]");
+  ASSERT_EQ(results.alerts.size(), 1);
+  EXPECT_EQ(results.alerts[0].fired_s, 120);
+}
+
 /// GPU 0 decides. Where GPU 1 is hot too, the evaluation fails, since both results get the same labels.
 std::string failing_rule(std::string_view timers) {
   return fmt::format(R"(groups: [{{name: g, rules: [{{alert: Hot, labels: {{gpu: any}}, {},
